@@ -1,0 +1,136 @@
+"""The four kinds of plugin. This file and `trace.py` are the whole API that plugin authors meet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pluggy
+from numpy.typing import ArrayLike, NDArray
+
+from harness.trace import Trace
+
+hookimpl = pluggy.HookimplMarker("harness")
+
+People = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One bout of one person, as a dataset yields it. Gaps inside it are the `gap` of its trace's segments."""
+
+    person: str
+    trace: Trace
+    session: str = ""
+    label: str | None = None
+    start: datetime | float | None = None  # local date and time, or seconds on any clock that the session keeps to
+    attributes: Mapping[str, str | float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """The differential privacy that a defense gives the traces that it was handed."""
+
+    epsilon: float
+    unit: Literal["sample", "window", "recording", "person"]
+    epsilon_person: float  # what `epsilon` adds up to for the person with the most data
+    delta: float = 0.0
+    not_covered: tuple[str, ...] = ("lengths", "gaps", "disclosed attributes and times")
+
+
+@dataclass(frozen=True)
+class Example:
+    """One person's data for a task: before the defense, and after it unless the person was suppressed."""
+
+    clean: Trace
+    released: Trace | None
+    labels: Sequence[str | None]  # by `segment.recording`, in both traces
+
+
+class Plugin:
+    """Parameters are the subclass's typed class fields."""
+
+    name: ClassVar[str]
+    citation: ClassVar[str] = ""
+    kinds: ClassVar[Sequence[str] | None] = None  # the kinds of trace it accepts; None for any
+
+    def __init__(self, **parameters: Any) -> None:
+        self.seed = 0
+        vars(self).update(parameters)
+
+    def check(self) -> None:
+        """Raise ValueError if the parameters do not fit together. Runs before any work."""
+
+    def files(self) -> Iterable[Path]:
+        """The files that it reads; their content is part of cache keys. By default, its `Path` parameters."""
+        return [value for value in vars(self).values() if isinstance(value, Path)]
+
+
+class Dataset(Plugin):
+    """Reads recordings. One that overrides `files` is loaded again only when those change; others, on every run."""
+
+    terms: ClassVar[str] = ""
+    simulated: ClassVar[bool] = False
+
+    def load(self) -> Iterable[Recording | str]:
+        """Yield recordings of one rate, kind, units and channels. A string is a note for the report: counts only."""
+        raise NotImplementedError
+
+
+class Learner(Plugin):
+    def prepare(self, traces: Sequence[Trace], people: People) -> None:
+        """Learn from background people. Called first, and only if the protocol sets some aside."""
+
+
+class Attack(Learner):
+    """Links probes to the people of a gallery."""
+
+    goal: ClassVar[str] = "identity"
+    splits: ClassVar[Sequence[str] | None] = None  # the protocol splits it is meant for; None for any
+
+    def fit(self, gallery: Sequence[Trace], people: People) -> None:
+        """Learn from traces and a person number 0..n-1 for each. An informed gallery has one trace a replay."""
+        raise NotImplementedError
+
+    def score(self, probes: Sequence[Trace]) -> ArrayLike:
+        """One row a probe, one column a person; higher is likelier. May be called in chunks."""
+        raise NotImplementedError
+
+
+class Defense(Learner):
+    """Turns a side's traces, one a person, into what is released."""
+
+    output_kind: ClassVar[str | None] = None  # set it if the defense changes the kind of trace
+    changes_nothing: ClassVar[bool] = False  # true of the undefended baseline alone
+
+    def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterable[Trace]:
+        """Yield `trace.replace(...)` for each, nothing to suppress one, or `Trace.merge(...)` for several."""
+        raise NotImplementedError
+
+    def guarantee(self, traces: Sequence[Trace]) -> Guarantee | None:
+        """The differential privacy that `apply` gives these traces, if any."""
+        return None
+
+
+class Task(Plugin):
+    """Measures utility. The core fits it on some people, tallies the others, and resamples people for intervals."""
+
+    metric: ClassVar[str] = "accuracy"  # the one on the leaderboard
+    worst: ClassVar[float] = 0.0  # its value for a useless release
+    best: ClassVar[float] = 1.0
+    needs_labels: ClassVar[bool] = False
+
+    def fit(self, examples: Sequence[Example]) -> None:
+        """Train on other people's release, if the task has a model."""
+
+    def tally(self, example: Example) -> ArrayLike:
+        """Numbers for one unseen person, of the same shape for everyone, which the core averages over people."""
+        raise NotImplementedError
+
+    def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
+        """Named figures from the average tally."""
+        return {self.metric: mean.item()}

@@ -1,0 +1,218 @@
+"""What a run found: aggregates only, as stored in `results.json`."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from harness.cache import write_atomically
+from harness.errors import InputError
+
+if TYPE_CHECKING:
+    import polars
+
+FORMAT = 1
+Status = Literal["ok", "failed", "not_applicable"]
+
+FLAGS = {
+    "simulated": "The data is simulated: these figures say nothing about real people.",
+    "same-session": (
+        "Known and released data come from one sitting. Another day, device or fitting usually makes the attacker's "
+        "job harder; more released data makes it easier."
+    ),
+    "same-recording": "The attacker holds the clean original of the released recording, as a device's vendor might.",
+    "partial": "Some of the scenario's attacks were left out, so the risk may be higher.",
+    "inconclusive": "The attacks did not beat luck even on undefended data, so a low risk here shows nothing.",
+    "suppressed": "The defense withheld some people. Risk is among those released; the others cost utility.",
+}
+
+
+class Estimate(BaseModel):
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Row(BaseModel):
+    """One line of `results.csv`."""
+
+    defense: str
+    defense_params: dict[str, Any]
+    kind: Literal["attack", "task", "summary"]
+    plugin: str = ""
+    plugin_params: dict[str, Any] = {}
+    knowledge: Literal["naive", "informed", ""] = ""
+    setting: dict[str, Any] = {}
+    metric: str
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int | None = None
+    status: Status = "ok"
+    flags: list[str] = []
+    chance: float | None = None  # what guessing scores on this metric
+    note: str = ""  # why a cell failed or does not apply; the unit of an ε
+
+
+class Privacy(BaseModel):
+    """A defense's formal guarantee."""
+
+    epsilon: float
+    unit: str
+    epsilon_person: float
+    delta: float
+    not_covered: list[str]
+
+
+class Standing(BaseModel):
+    """One defense's line on a board. An unranked one has no `rank` and no `risk`, and `note` says why."""
+
+    label: str  # the defense with its parameters, for people to read
+    defense: str
+    defense_params: dict[str, Any]
+    undefended: bool
+    status: Status
+    note: str = ""
+    rank: int | None = None
+    risk: Estimate | None = None
+    strongest_attack: str = ""  # such as "features (informed)"
+    setting: dict[str, Any] = {}  # the swept protocol values at which the risk is highest
+    chance: float | None = None
+    risk_by_luck: float | None = None
+    p_value: float | None = None  # how often shuffled identities reach this risk
+    people: int | None = None
+    suppressed: int = 0
+    utility: Estimate | None = None  # the share of undefended utility kept, averaged over tasks
+    tasks: dict[str, Estimate] = {}  # each task's main metric, keyed like "activity macro_f1"
+    privacy: Privacy | None = None
+    pareto: bool = False
+    flags: list[str] = []
+
+
+class Board(BaseModel):
+    """Defenses from lowest risk to highest, under one threat model."""
+
+    title: str
+    standings: list[Standing]
+
+
+class Curve(BaseModel):
+    """An open-set ROC: the true match rate reached at each false acceptance rate."""
+
+    defense: str  # a standing's label
+    attack: str  # as in `Standing.strongest_attack`
+    setting: dict[str, Any]
+    far: list[float]
+    tmr: list[float]
+
+
+class Data(BaseModel):
+    """The dataset, without anything that names a person or a file."""
+
+    name: str
+    digest: str  # of the loaded samples and their layout
+    people: int
+    sessions: int
+    recordings: int
+    hours: float
+    kind: str
+    units: str
+    rate: float
+    channels: int
+    simulated: bool
+    citation: str
+    terms: str
+
+
+class Results(BaseModel):
+    """Everything that a run reports. `boards[0]` is the leaderboard; same-recording results may follow it."""
+
+    format: int = FORMAT
+    name: str
+    verdict: str
+    boards: list[Board]
+    rows: list[Row]
+    curves: list[Curve] = []
+    flags: list[str] = []  # those that hold for the whole run
+    notes: list[str] = []  # such as how many people the data could not score
+    failures: list[str] = []  # one line for each failed cell
+    data: Data
+    protocol: dict[str, Any]  # a swept value is a list
+    limits: dict[str, float] = {}  # `risk`: the highest allowed; `utility`: the lowest
+    plugins: list[dict[str, Any]] = []  # role, name, all parameters, source digest and citation of each
+    seeds: list[int]
+    versions: dict[str, str]
+    started: str
+    seconds: float
+    cells_computed: int
+    cells_cached: int
+
+    @classmethod
+    def load(cls, path: str | Path) -> Results:
+        """Open a `results.json`, or the folder that holds one."""
+        file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
+        try:
+            stored = json.loads(file.read_bytes())
+            if isinstance(stored, dict) and stored.get("format", FORMAT) != FORMAT:
+                raise InputError(f"{file}: written in format {stored['format']}; upgrade the harness to open it.")
+            return cls.model_validate(stored)
+        except ValidationError as error:
+            raise InputError(f"{file}: not the results of a harness run.") from error
+        except (OSError, ValueError) as error:
+            raise InputError(f"{file}: cannot be read as results: {error}") from error
+
+    def save(self, folder: str | Path) -> None:
+        """Write `results.json`, `results.csv` and `report.html`."""
+        from harness.report import render_page
+
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / "results.json", self.model_dump_json(indent=1).encode())
+        write_atomically(folder / "results.csv", self.to_csv().encode())
+        write_atomically(folder / "report.html", render_page(self).encode())
+
+    def to_csv(self) -> str:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(Row.model_fields), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in self._flat_rows())
+        return text.getvalue()
+
+    def to_frame(self) -> polars.DataFrame:
+        """The rows of `results.csv` as a data frame."""
+        import polars
+
+        return polars.DataFrame(self._flat_rows(), infer_schema_length=None)
+
+    def _flat_rows(self) -> list[dict[str, Any]]:
+        return [{column: _flat(cell) for column, cell in row} for row in self.rows]
+
+    def __repr__(self) -> str:
+        from harness.report import render_text
+
+        return render_text(self)
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        from harness.report import render_fragment
+
+        return render_fragment(self)
+
+
+def _flat(cell: Any) -> Any:
+    if isinstance(cell, dict):
+        return json.dumps(cell, sort_keys=True, ensure_ascii=False)
+    return ";".join(cell) if isinstance(cell, list) else cell
+
+
+def _inert(cell: Any) -> Any:
+    """Keep a spreadsheet from reading text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
