@@ -1,0 +1,146 @@
+"""The watch accelerometer of the WISDM smartphone and smartwatch dataset."""
+
+import filecmp
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from harness import Dataset, InputError, Recording, Trace, did_you_mean, kit
+
+RATE = 20.0
+STANDARD_GRAVITY = 9.80665
+MAX_GAP = 0.5  # seconds; the watch stalls for up to 0.48 s when it changes its rate
+ACTIVITIES = {
+    "A": "walking",
+    "B": "jogging",
+    "C": "stairs",
+    "D": "sitting",
+    "E": "standing",
+    "F": "typing",
+    "G": "teeth",
+    "H": "soup",
+    "I": "chips",
+    "J": "pasta",
+    "K": "drinking",
+    "L": "sandwich",
+    "M": "kicking",
+    "O": "catch",
+    "P": "dribbling",
+    "Q": "writing",
+    "R": "clapping",
+    "S": "folding",
+}
+DOWNLOAD = (
+    "Download the WISDM Smartphone and Smartwatch Activity and Biometrics Dataset from "
+    "https://archive.ics.uci.edu/dataset/507 (CC BY 4.0; cite Weiss 2019) and unzip it, and any zip inside it,"
+)
+
+Bout = tuple[str, NDArray[np.float64], NDArray[np.float64]]  # activity, seconds, m/s²
+
+
+class Wisdm(Dataset):
+    """WISDM smartwatch acceleration: up to 51 people, 18 activities of 3 minutes, one visit."""
+
+    name = "wisdm"
+    citation = "Weiss 2019, WISDM Smartphone and Smartwatch Activity and Biometrics Dataset, UCI dataset 507"
+    terms = "CC BY 4.0"
+
+    path: Annotated[Path | None, Field(description="Folder of the download; by default $HARNESS_DATA/wisdm")] = None
+    people: Annotated[list[str] | None, Field(min_length=1, description="Ids to load; by default all")] = None
+
+    def files(self) -> list[Path]:
+        return list(self._files_by_person().values())
+
+    def load(self) -> Iterator[Recording | str]:
+        seen: set[bytes] = set()
+        counts: Counter[str] = Counter()
+        for person, file in self._files_by_person().items():
+            for activity, times, values in _bouts(file, counts):
+                digest = hashlib.sha256(values.tobytes()).digest()
+                if digest in seen:
+                    counts["Bouts dropped as copies of another"] += 1
+                    continue
+                seen.add(digest)
+                even = kit.resample(times, values / STANDARD_GRAVITY, RATE, max_gap=MAX_GAP)
+                trace = Trace(even.values, RATE, "acceleration", "g", ("x", "y", "z"), even.segments)
+                yield Recording(person, trace, label=activity)
+        yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+
+    def _folder(self) -> Path:
+        if self.path is not None:
+            return self.path
+        if root := os.environ.get("HARNESS_DATA"):
+            return Path(root).expanduser().absolute() / "wisdm"
+        raise InputError(
+            f"HARNESS_DATA is not set, so WISDM cannot be found. {DOWNLOAD} into a folder named wisdm. "
+            "Then set HARNESS_DATA to the folder above that one, or the dataset's `path` to the folder itself."
+        )
+
+    def _files_by_person(self) -> dict[str, Path]:
+        folder = self._folder()
+        found: dict[str, Path] = {}
+        for file in sorted(folder.rglob("data_*_accel_watch.txt")):
+            if not file.is_file():
+                continue
+            first = found.setdefault(file.name.split("_")[1], file)
+            if first != file and not filecmp.cmp(first, file, shallow=False):
+                raise InputError(f"{first} and {file} differ. Set `path` to a folder with one copy of WISDM.")
+        if not found:
+            problem = "holds no data_*_accel_watch.txt files" if folder.is_dir() else "is not a folder"
+            raise InputError(f"{folder} {problem}. {DOWNLOAD} into that folder.")
+        wanted = sorted(set(self.people or found))
+        if missing := [person for person in wanted if person not in found]:
+            raise InputError(
+                f"{folder} has no watch accelerometer file for {', '.join(missing)}, which `people` lists. "
+                f"{did_you_mean(missing[0], found)} If files are missing, download the dataset again."
+            )
+        return {person: found[person] for person in wanted}
+
+
+def _bouts(file: Path, counts: Counter[str]) -> Iterator[Bout]:
+    """Each run of one activity on one clock. Lines read `person,activity,nanoseconds,x,y,z;`."""
+    import polars as pl
+
+    def damaged(problem: str) -> InputError:
+        return InputError(f"{file}{problem}. The file is damaged; download the dataset again.")
+
+    try:
+        lines = pl.Series("line", file.read_text(encoding="utf-8-sig").splitlines(), pl.String)
+    except UnicodeDecodeError:
+        raise damaged(" is not text") from None
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
+    fields = pl.col("line").str.strip_chars("; ").str.split_exact(",", 5)
+    rows = (
+        lines.to_frame()
+        .with_row_index("number", offset=1)
+        .filter(pl.col("line").str.strip_chars() != "")
+        .select("number", fields.struct.rename_fields(["person", "activity", "time", *"xyz"]).struct.unnest())
+        .select(
+            "number",
+            pl.col("activity").replace_strict(ACTIVITIES, default=None),
+            pl.col("time").cast(pl.Int64, strict=False),
+            pl.col(*"xyz").cast(pl.Float64, strict=False),
+        )
+    )
+    if rows.is_empty():
+        raise damaged(" is empty")
+    sound = pl.all_horizontal(pl.all().is_not_null(), pl.col(*"xyz").is_finite())
+    if len(bad := rows.filter(~sound)):
+        raise damaged(f", line {bad['number'][0]}: expected person,activity,timestamp,x,y,z;")
+
+    distinct = rows.drop("number").unique(keep="first", maintain_order=True)
+    counts["Repeated rows dropped"] += len(rows) - len(distinct)
+    # A small step back is a late sample; a large one is another clock, whose bout must not be mixed into this one.
+    begins = (pl.col("activity") != pl.col("activity").shift()) | (pl.col("time").diff() < -1e9)
+    for bout in distinct.with_columns(bout=begins.fill_null(True).cum_sum()).partition_by("bout"):
+        ordered = bout.sort("time", maintain_order=True)
+        nanoseconds = ordered["time"].to_numpy()
+        yield bout["activity"][0], (nanoseconds - nanoseconds[0]) / 1e9, ordered.select(*"xyz").to_numpy()
