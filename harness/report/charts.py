@@ -1,0 +1,127 @@
+"""What each plot shows. Drawing is slow to import, so it happens only for a plot that is not in the cache."""
+
+import base64
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from harness.cache import cache_folder, digest, file_digest, write_atomically
+from harness.report.wording import caveats, parameters, plain
+from harness.results import Board, Estimate, Results, Row, Standing
+
+Span = tuple[float, float, float]  # a value, then the ends of its interval
+MOST_NAMED = 12  # beyond this, and for long names, points carry their rank instead
+LONGEST_NAME = 28
+
+
+@dataclass(frozen=True)
+class Point:
+    x: Span
+    y: Span
+    label: str = ""
+    front: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: Literal["tradeoff", "risk", "roc", "sweep"]
+    x_label: str
+    y_label: str
+    series: dict[str, list[Point]]
+    warning: str
+    chance: list[float] = field(default_factory=list)
+    limits: dict[str, float] = field(default_factory=dict)
+
+
+def image(chart: Chart) -> str:
+    """The chart as a data URI. Inside an image, an SVG's styles and ids cannot touch the page around it."""
+    # A digest ignores the order of a mapping, and the order of series decides their colours.
+    name = digest(asdict(chart), list(chart.series), file_digest(Path(__file__).with_name("drawing.py"))) + ".svg"
+    try:
+        svg = (cache_folder("plots") / name).read_bytes()
+    except OSError:
+        from harness.report.drawing import draw
+
+        svg = draw(chart)
+        with suppress(OSError):  # stored results can be viewed without a writable cache
+            write_atomically(cache_folder("plots") / name, svg)
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def board_chart(results: Results, board: Board) -> tuple[Chart | None, list[str]]:
+    """Risk against utility, or risk alone where there is no utility; and the defenses that it cannot show."""
+    ranked = [(s, s.risk) for s in board.standings if s.risk]
+    tradeoff = any(s.utility for s, _ in ranked)
+    shown = [(s, risk) for s, risk in ranked if s.utility or not tradeoff]
+    standings = [s for s, _ in shown]
+    series: dict[str, list[Point]] = {plain(name): [] for name in sorted({s.defense for s in standings})}
+    for place, (s, risk) in sorted(enumerate(shown), key=lambda entry: _sweep_order(entry[1][0])):
+        if s.utility:
+            named = len(shown) <= MOST_NAMED and len(s.label) <= LONGEST_NAME
+            point = Point(_span(s.utility), _span(risk), plain(s.label) if named else f"#{s.rank}", s.pareto)
+        else:
+            point = Point(_span(risk), _exact(place), plain(s.label))
+        series[plain(s.defense)].append(point)
+    chart = Chart(
+        "tradeoff" if tradeoff else "risk",
+        "Utility kept (higher is better)" if tradeoff else "Risk: people identified (lower is better)",
+        "Risk: people identified (lower is better)" if tradeoff else "",
+        series,
+        _warning(results, standings),
+        sorted({s.chance for s in standings if s.chance is not None}),
+        results.limits,
+    )
+    return chart if shown else None, [s.label for s in board.standings if s not in standings]
+
+
+def roc_charts(results: Results) -> dict[str, Chart]:
+    """One chart for each setting, by its description."""
+    settings: dict[str, dict[str, list[Point]]] = {}
+    for curve in results.curves:
+        points = [Point(_exact(far), _exact(tmr)) for far, tmr in zip(curve.far, curve.tmr, strict=True)]
+        settings.setdefault(parameters(curve.setting), {})[plain(f"{curve.defense}: {curve.attack}")] = points
+    warning = _warning(results, results.boards[0].standings)
+    return {
+        setting: Chart("roc", "Strangers wrongly matched (FAR)", "People rightly matched (TMR)", series, warning)
+        for setting, series in settings.items()
+    }
+
+
+def sweep_chart(results: Results, risks: dict[str, dict[str, Row]]) -> Chart | None:
+    """Risk along the swept protocol value, if there is just one and it is a number."""
+    settings = [row.setting for rows in risks.values() for row in rows.values()]
+    keys = {key for setting in settings for key in setting}
+    if len(keys) != 1 or any(type(value) not in (int, float) for setting in settings for value in setting.values()):
+        return None
+    (key,) = keys
+    series = {
+        plain(label): [
+            Point(_exact(row.setting[key]), (row.value, row.low, row.high))
+            for row in sorted(rows.values(), key=lambda row: row.setting[key])
+            if row.value is not None and row.low is not None and row.high is not None
+        ]
+        for label, rows in risks.items()
+    }
+    series = {label: points for label, points in series.items() if points}
+    warning = _warning(results, results.boards[0].standings)
+    return Chart("sweep", plain(key), "Risk: people identified", series, warning) if series else None
+
+
+def _warning(results: Results, standings: list[Standing]) -> str:
+    """A plot gets copied out of its report, so it carries its own caveats."""
+    words = {"simulated": "SIMULATED DATA", "partial": "PARTIAL", "inconclusive": "INCONCLUSIVE"}
+    return " · ".join(word for flag, word in words.items() if any(flag in caveats(results, s) for s in standings))
+
+
+def _sweep_order(standing: Standing) -> list[tuple[float, str]]:
+    values = standing.defense_params.values()
+    return [(value, "") if isinstance(value, int | float) else (0, str(value)) for value in values]
+
+
+def _span(estimate: Estimate) -> Span:
+    return estimate.value, estimate.low, estimate.high
+
+
+def _exact(value: float) -> Span:
+    return value, value, value

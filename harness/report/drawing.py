@@ -1,0 +1,128 @@
+"""Draw a chart as SVG."""
+
+import io
+import itertools
+import math
+import textwrap
+import warnings
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import Bbox
+
+from harness.report.charts import Chart, Point
+
+# Okabe and Ito's palette, which survives colour blindness. Seven colours and eight shapes give 56 distinct pairs.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]
+MARKERS = "os^DvPX<"
+GREY, RED = "#666666", "#b3261e"
+STYLE = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "harness",  # or else ids are random
+    "font.size": 10,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#ececec",
+    "legend.fontsize": 9,
+    "legend.frameon": False,
+}
+
+
+def draw(chart: Chart) -> bytes:
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text, in its own fonts
+        points = [point for series in chart.series.values() for point in series]
+        size = (3.8, 0.5 + 0.34 * len(points)) if chart.kind == "risk" else (5.2, 4.4 if len(points) > 12 else 3.6)
+        figure = Figure(figsize=size, dpi=72)  # so that a pixel is a point
+        FigureCanvasAgg(figure)
+        axes = figure.add_axes((0, 0, 1, 1), xlabel=chart.x_label, ylabel=chart.y_label)
+        axes.set_title(chart.warning, color=RED, fontsize=10, fontweight="bold")
+        _frame(axes, chart, points)
+        _series(axes, chart)
+        _references(axes, chart, points)
+        if chart.kind == "tradeoff":
+            _label(axes, points)
+        if labels := axes.get_legend_handles_labels()[1]:
+            columns = max(1, min(3, 56 // (4 + max(map(len, labels)))))
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.55 / size[1]), ncols=columns)
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", bbox_inches="tight", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
+    return svg.getvalue()
+
+
+def _frame(axes: Axes, chart: Chart, points: list[Point]) -> None:
+    """Risk always runs from 0 to 100%, so that a small difference never looks large."""
+    axes.set_ylim(-0.04, 1.06)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if chart.kind == "sweep":
+        ticks = sorted({point.x[0] for point in points})
+        if 0 < 10 * ticks[0] < ticks[-1]:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        ticks = ticks[:: math.ceil(len(ticks) / 8)]
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        return
+    low, high = min([0, *(point.x[0] for point in points)]), max([1, *(point.x[0] for point in points)])
+    axes.set_xlim(low - 0.04, high + (0.1 if chart.kind == "tradeoff" else 0.04))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    if chart.kind == "risk":
+        names = [textwrap.fill(point.label, 30, max_lines=2, placeholder="…") for point in points]
+        axes.set_yticks([point.y[0] for point in points], names, fontsize=9)
+        axes.set_ylim(len(points) - 0.4, -0.6)
+
+
+def _series(axes: Axes, chart: Chart) -> None:
+    looks = zip(itertools.cycle(COLOURS), itertools.cycle(MARKERS), itertools.cycle(["-", "--", ":", "-."]))
+    for (name, points), (colour, marker, dashes) in zip(chart.series.items(), looks, strict=False):
+        xs, ys = [point.x[0] for point in points], [point.y[0] for point in points]
+        label = textwrap.fill(f" {name}", 60)  # the space keeps matplotlib from hiding a name that starts with _
+        if chart.kind == "roc":
+            axes.plot(xs, ys, color=colour, linestyle=dashes, label=label)
+            continue
+        axes.hlines(ys, [point.x[1] for point in points], [point.x[2] for point in points], colour, alpha=0.35)
+        axes.vlines(xs, [point.y[1] for point in points], [point.y[2] for point in points], colour, alpha=0.35)
+        joined = len(points) > 1 and chart.kind != "risk"
+        label = "" if chart.kind == "risk" else label
+        axes.plot(xs, ys, color=colour, marker=marker, linestyle="-" if joined else "", lw=1, label=label, zorder=3)
+
+
+def _references(axes: Axes, chart: Chart, points: list[Point]) -> None:
+    at_risk, between_risks = (axes.axvline, axes.axvspan) if chart.kind == "risk" else (axes.axhline, axes.axhspan)
+    if front := sorted((point.x[0], point.y[0]) for point in points if point.front):
+        xs, ys = zip(*front, strict=True)
+        axes.plot(xs, ys, "o", markersize=13, fillstyle="none", color="#222222", mew=0.9, label=" Pareto front")
+    if chart.chance:
+        at_risk(chart.chance[0], color=GREY, linestyle=":", label=" chance")
+        between_risks(chart.chance[0], chart.chance[-1], color=GREY, alpha=0.12, lw=0)
+    if "risk" in chart.limits:
+        at_risk(chart.limits["risk"], color=RED, linestyle="--", lw=1, label=" risk limit")
+    if "utility" in chart.limits and chart.kind == "tradeoff":
+        axes.axvline(chart.limits["utility"], color=RED, linestyle="-.", lw=1, label=" utility limit")
+
+
+def _label(axes: Axes, points: list[Point]) -> None:
+    """Give each label the nearest spot that is clear of markers and earlier labels, with a leader if it is far."""
+    spots = [axes.transData.transform((point.x[0], point.y[0])) for point in points]
+    taken = [Bbox.from_bounds(x - 6, y - 6, 12, 12) for x, y in spots]
+    for point, (x, y) in zip(points, spots, strict=True):
+        text = axes.text(0, 0, point.label, fontsize=8.5, ha="center", va="center", zorder=4)
+        width, height = text.get_window_extent().size + 2
+        for distance, degrees in itertools.product(range(9, 300, 8), (0, 180, 315, 135, 45, 225, 270, 90)):
+            across, up = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+            tip_x, tip_y = x + distance * across, y + distance * up
+            centre = tip_x + round(across) * width / 2, tip_y + round(up) * height / 2
+            box = Bbox.from_bounds(centre[0] - width / 2, centre[1] - height / 2, width, height)
+            if axes.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
+                break
+        taken.append(box)
+        position, tip = axes.transData.inverted().transform([centre, (tip_x, tip_y)])
+        text.set_position(position)
+        if distance > 9:
+            axes.plot([point.x[0], tip[0]], [point.y[0], tip[1]], color=GREY, lw=0.5)

@@ -1,0 +1,55 @@
+"""Results as HTML: a self-contained page, and a fragment for notebooks."""
+
+import json
+
+from harness.report import charts, wording
+from harness.results import Results, Row, Standing
+
+
+def render_page(results: Results) -> str:
+    """The whole of `report.html`."""
+    cells = _rows_by_defense(results)
+    return _render("page.html", results, cells=cells, by_setting=_risk_by_setting(cells))
+
+
+def render_fragment(results: Results) -> str:
+    """The verdict, boards and plots, with styles that reach nothing around them."""
+    return _render("summary.html", results)
+
+
+def _render(template: str, results: Results, **context: object) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: wording.plain(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(template).render(results=results, wording=wording, charts=charts, **context)
+
+
+def _rows_by_defense(results: Results) -> dict[str, list[Row]]:
+    """Every row under its defense's label, in the order of the boards."""
+
+    def key(entry: Row | Standing) -> str:
+        return json.dumps([entry.defense, entry.defense_params], sort_keys=True)
+
+    labels = {key(standing): standing.label for board in results.boards for standing in board.standings}
+    rows: dict[str, list[Row]] = {label: [] for label in labels.values()}
+    for row in results.rows:
+        label = labels.get(key(row)) or f"{row.defense} {wording.parameters(row.defense_params)}"
+        rows.setdefault(label, []).append(row)
+    return rows
+
+
+def _risk_by_setting(cells: dict[str, list[Row]]) -> dict[str, dict[str, Row]]:
+    risks: dict[str, dict[str, Row]] = {}
+    for label, rows in cells.items():
+        for row in rows:
+            if row.kind == "summary" and row.metric == "risk" and row.setting:
+                name = f"{label}, same recording" if "same-recording" in row.flags else label
+                risks.setdefault(name, {})[wording.parameters(row.setting)] = row
+    return risks

@@ -1,0 +1,138 @@
+"""Results as text: the boards, what qualifies them, and the verdict last, where the eye lands."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from rich.box import Box
+from rich.cells import cell_len
+from rich.console import Console, JustifyMethod
+from rich.table import Table
+from rich.text import Text
+
+from harness.report import wording
+from harness.report.wording import Leaderboard
+from harness.results import Results
+
+HEAD_RULE = Box("    \n    \n----\n    \n    \n    \n    \n    \n", ascii=True)
+SPELLED = {"ε": "epsilon", "δ": "delta", "–": "-", "—": "-", "×": "x", "≤": "<=", "≥": ">=", "→": "->", "²": "^2"}
+GAP = 2
+NARROWEST_NAME = 12
+
+
+@dataclass
+class Column:
+    cells: list[Text]  # the heading first
+    justify: JustifyMethod = "left"
+    width: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.width = max(cell_len(line) for cell in self.cells for line in cell.plain.split("\n"))
+
+    @property
+    def longest_word(self) -> int:
+        return max(cell_len(word) for cell in self.cells for word in cell.plain.split())
+
+
+def print_results(results: Results, console: Console) -> None:
+    """Print the boards, then the notes, then the verdict."""
+    encoding = console.encoding
+    console.print(_text(results.name, encoding, "bold") + _text(f"({wording.subtitle(results)})", encoding, lead=" "))
+    boards = [wording.leaderboard(results, board) for board in results.boards]
+    for board in boards:
+        console.print()
+        console.print(_text(board.title, encoding, "bold"))
+        console.print(_table(board, console.width, encoding), crop=False)
+    console.print()
+    for topic, note, style in _notes(results, boards):
+        console.print(_text(topic, encoding, style) + _text(note, encoding, lead=" "))
+    console.print()
+    console.print(_text(results.verdict, encoding, "bold"))
+
+
+def render_text(results: Results) -> str:
+    """What `print_results` shows, without colour."""
+    text = io.StringIO()
+    print_results(results, Console(file=text, width=100, height=25, color_system=None, force_jupyter=False))
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+
+def _text(text: str, encoding: str, style: str = "", lead: str = "") -> Text:
+    """Text that is never read as markup, respelled before layout wherever the output could not encode it."""
+    spelled = "".join(c if c.encode(encoding, "ignore") else SPELLED.get(c, c) for c in wording.plain(text))
+    return Text.assemble(lead, (spelled.encode(encoding, "backslashreplace").decode(encoding), style))
+
+
+def _notes(results: Results, boards: list[Leaderboard]) -> Iterator[tuple[str, str, str]]:
+    lines = [line for board in boards for line in board.lines]
+    if any(line.front for line in lines):
+        yield "*", wording.FRONT, "green"
+    for flag, meaning in wording.explained_flags(results).items():
+        yield f"{flag}:" if meaning else flag, meaning, "yellow"
+    for note in results.notes:
+        yield "Note:", note, "bold"
+    for reason in dict.fromkeys(f"{line.defense}: {line.unranked}" for line in lines if line.unranked):
+        yield "Not ranked:", reason, "red"
+    for failure in results.failures:
+        yield "Failed:", failure, "red"
+    for label, parts in wording.guarantees(results).items():
+        sentence = "ε = {epsilon}, δ = {delta}; ε = {person} for a whole person. Not covered: {not_covered}."
+        yield f"{label}:", sentence.format_map(parts), "bold"
+    yield "Note:", wording.LOWER_BOUND, "bold"
+
+
+def _table(board: Leaderboard, room: int, encoding: str) -> Table:
+    def column(heading: str, cells: list[str], justify: JustifyMethod = "left") -> Column:
+        return Column([_text(cell, encoding) for cell in [heading, *cells]], justify)
+
+    def estimates(heading: str, pairs: list[tuple[str, str]], caveats: list[list[str]]) -> Column:
+        width = max((len(value) for value, _ in pairs), default=0)
+        cells = [_text(heading, encoding)] + [
+            _text(value, encoding, "bold", " " * (width - len(value))) + _text(span, encoding, lead=" ")
+            for value, span in pairs
+        ]
+        for cell, flags in zip(cells, caveats, strict=False):
+            cell.append("".join(f"\n{flag}" for flag in flags), "bold yellow")
+        return Column(cells)
+
+    def spare() -> int:
+        return room - sum(shown.width + GAP for shown in columns) + GAP
+
+    lines = board.lines
+    defense = column("Defense", [line.defense for line in lines])
+    attack = column("Strongest attack", [line.attack for line in lines])
+    risks = [(line.risk, line.risk_interval) for line in lines]
+    columns = [
+        column("#", [line.rank + "*" * line.front for line in lines]),
+        defense,
+        estimates("Risk (95% interval)", risks, [board.caveats, *(line.caveats for line in lines)]),
+        attack,
+        column("Chance", [line.chance for line in lines], "right"),
+    ]
+    if board.has_utility:
+        columns.append(column("Utility", [line.utility for line in lines], "right"))
+    plain_columns = len(columns)
+
+    # Extras come only with room to spare: the tasks, all or none, then the utility's interval.
+    tasks = [column(task, [line.tasks[task] for line in lines], "right") for task in board.tasks]
+    for task in tasks:
+        task.width = task.longest_word
+    if sum(task.width + GAP for task in tasks) <= spare():
+        columns += tasks
+    utility = estimates("Utility", [(line.utility, line.utility_interval) for line in lines], [])
+    if board.has_utility and utility.width - columns[plain_columns - 1].width <= spare():
+        columns[plain_columns - 1] = utility
+
+    # Names wrap, between words if that is enough. Figures never do: too narrow a terminal gets long lines instead.
+    for between_words in (True, False):
+        while spare() < 0 and (
+            loose := [c for c in (defense, attack) if c.width > (c.longest_word if between_words else NARROWEST_NAME)]
+        ):
+            max(loose, key=lambda c: c.width).width -= 1
+
+    table = Table(box=HEAD_RULE, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), width=room - spare())
+    for shown in columns:
+        table.add_column(shown.cells[0], justify=shown.justify, width=shown.width, overflow="fold")
+    for index, line in enumerate(lines, 1):
+        table.add_row(*(shown.cells[index] for shown in columns), style="red" if line.unranked else None)
+    return table

@@ -1,0 +1,137 @@
+"""Figures and phrases that the terminal, the page and the plots share."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from harness.results import FLAGS, Board, Estimate, Results, Row, Standing
+
+LOWER_BOUND = "Risk is a lower bound: a stronger attack, or an attacker with more data, may identify more people."
+FRONT = "On the Pareto front: no other defense has both lower risk and higher utility."
+CAVEATS = ("simulated", "partial", "inconclusive", "suppressed")  # flags without which a risk would be misread
+
+
+def plain(text: str) -> str:
+    """One line, with control characters spelled out so that they can neither move a cursor nor reorder text."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+
+
+def percent(rate: float) -> str:
+    """Only nobody is 0% and only everybody is 100%."""
+    if rate in (0, 1):
+        return f"{rate:.0%}"
+    for digits in (1, 2, 3):
+        if round(100 * rate, digits) not in (0, 100) or not 0 < rate < 1:
+            return f"{rate:.{digits}%}"
+    return "<0.001%" if rate < 0.5 else ">99.999%"
+
+
+def number(value: float) -> str:
+    """Three significant digits, but never a perfect score for an imperfect one."""
+    if 0.999 < value < 1:
+        return "0.999"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:#.3g}" if value % 1 else f"{value:g}"
+
+
+def interval(figure: Estimate | Row, show: Callable[[float], str] = percent) -> str:
+    if figure.low is None or figure.high is None:
+        return ""
+    return f"({show(figure.low).removesuffix('%')}{' to ' if figure.low < 0 else '–'}{show(figure.high)})"
+
+
+def scale_of(row: Row) -> Callable[[float], str]:
+    """A task's metric may be anything, so it is never shown as a share."""
+    return number if row.kind == "task" or row.metric in ("auc", "epsilon", "epsilon_person") else percent
+
+
+def literal(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def parameters(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={literal(value)}" for key, value in values.items())
+
+
+def subtitle(results: Results) -> str:
+    data = results.data
+    return f"{data.name}: {data.people:,} people, {number(data.hours)} hours of {data.kind} at {data.rate:.4g} Hz"
+
+
+def caveats(results: Results, standing: Standing) -> list[str]:
+    flags = {*results.flags, *standing.flags, *(["simulated"] if results.data.simulated else [])}
+    return [flag for flag in CAVEATS if flag in flags]
+
+
+def explained_flags(results: Results) -> dict[str, str]:
+    standings = [standing for board in results.boards for standing in board.standings]
+    flags = results.flags + [flag for standing in standings for flag in standing.flags + caveats(results, standing)]
+    return {flag: FLAGS.get(flag, "") for flag in flags}
+
+
+def guarantees(results: Results) -> dict[str, dict[str, str]]:
+    """The parts of each defense's formal guarantee, by label."""
+    return {
+        standing.label: {
+            "epsilon": f"{privacy.epsilon:.4g} per {privacy.unit}",
+            "delta": f"{privacy.delta:.4g}",
+            "person": number(privacy.epsilon_person),
+            "not_covered": ", ".join(privacy.not_covered) or "nothing stated",
+        }
+        for board in results.boards
+        for standing in board.standings
+        if (privacy := standing.privacy)
+    }
+
+
+@dataclass(frozen=True)
+class Line:
+    """A standing in words."""
+
+    rank: str
+    front: bool
+    defense: str
+    risk: str
+    risk_interval: str
+    caveats: list[str]
+    attack: str
+    chance: str
+    utility: str
+    utility_interval: str
+    tasks: dict[str, str]
+    unranked: str  # the reason; empty for a ranked defense
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """A board in words. Caveats that hold for every line stand once, at the head of the risk column."""
+
+    title: str
+    caveats: list[str]
+    has_utility: bool
+    tasks: list[str]
+    lines: list[Line]
+
+
+def leaderboard(results: Results, board: Board) -> Leaderboard:
+    standings = board.standings
+    shared = [flag for flag in CAVEATS if standings and all(flag in caveats(results, s) for s in standings)]
+    tasks = list(dict.fromkeys(task for s in standings for task in s.tasks))
+    lines = [
+        Line(
+            rank=str(s.rank or "–"),
+            front=s.pareto,
+            defense=s.label,
+            risk=percent(s.risk.value) if s.risk else "unknown",
+            risk_interval=interval(s.risk) if s.risk else f"({s.status.replace('_', ' ').replace('ok', 'unranked')})",
+            caveats=[flag for flag in caveats(results, s) if flag not in shared],
+            attack=f"{s.strongest_attack} at {parameters(s.setting)}" if s.setting else s.strongest_attack or "–",
+            chance="–" if s.chance is None else percent(s.chance),
+            utility=percent(s.utility.value) if s.utility else "–",
+            utility_interval=interval(s.utility) if s.utility else "",
+            tasks={task: number(s.tasks[task].value) if task in s.tasks else "–" for task in tasks},
+            unranked="" if s.risk else s.note or "no attack could be scored",
+        )
+        for s in standings
+    ]
+    return Leaderboard(board.title, shared, any(s.utility for s in standings), tasks, lines)
