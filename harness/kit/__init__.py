@@ -1,0 +1,44 @@
+"""Tools for plugin authors. Each is imported on first use, so that listing plugins never loads numba."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from harness.kit.binning import Bins, time_bins
+    from harness.kit.columns import feature_names, orientation_free
+    from harness.kit.features import window_features
+    from harness.kit.resampling import Resampled, resample
+    from harness.kit.windowing import window_starts, windows
+else:  # hidden from type checkers, which would otherwise accept any misspelt name
+
+    def __getattr__(name: str) -> object:
+        match name:
+            case "Bins" | "time_bins":
+                from harness.kit import binning as module
+            case "feature_names" | "orientation_free":
+                from harness.kit import columns as module
+            case "window_features":
+                from harness.kit import features as module
+            case "Resampled" | "resample":
+                from harness.kit import resampling as module
+            case "window_starts" | "windows":
+                from harness.kit import windowing as module
+            case _:
+                raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(module, name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "Bins",
+    "Resampled",
+    "feature_names",
+    "orientation_free",
+    "resample",
+    "time_bins",
+    "window_features",
+    "window_starts",
+    "windows",
+]
