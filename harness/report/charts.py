@@ -56,7 +56,7 @@ def board_chart(results: Results, board: Board) -> tuple[Chart | None, list[str]
     shown = [(s, risk) for s, risk in ranked if s.utility or not tradeoff]
     standings = [s for s, _ in shown]
     series: dict[str, list[Point]] = {plain(name): [] for name in sorted({s.defense for s in standings})}
-    for place, (s, risk) in sorted(enumerate(shown), key=lambda entry: _sweep_order(entry[1][0])):
+    for place, (s, risk) in enumerate(shown):
         if s.utility:
             named = len(shown) <= MOST_NAMED and len(s.label) <= LONGEST_NAME
             point = Point(_span(s.utility), _span(risk), plain(s.label) if named else f"#{s.rank}", s.pareto)
@@ -67,7 +67,7 @@ def board_chart(results: Results, board: Board) -> tuple[Chart | None, list[str]
         "tradeoff" if tradeoff else "risk",
         "Utility kept (higher is better)" if tradeoff else "Risk: people identified (lower is better)",
         "Risk: people identified (lower is better)" if tradeoff else "",
-        series,
+        {name: sorted(points, key=lambda point: point.x) for name, points in series.items()},
         _warning(results, standings),
         sorted({s.chance for s in standings if s.chance is not None}),
         results.limits,
@@ -112,11 +112,6 @@ def _warning(results: Results, standings: list[Standing]) -> str:
     """A plot gets copied out of its report, so it carries its own caveats."""
     words = {"simulated": "SIMULATED DATA", "partial": "PARTIAL", "inconclusive": "INCONCLUSIVE"}
     return " · ".join(word for flag, word in words.items() if any(flag in caveats(results, s) for s in standings))
-
-
-def _sweep_order(standing: Standing) -> list[tuple[float, str]]:
-    values = standing.defense_params.values()
-    return [(value, "") if isinstance(value, int | float) else (0, str(value)) for value in values]
 
 
 def _span(estimate: Estimate) -> Span:

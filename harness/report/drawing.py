@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
-from harness.report.charts import Chart, Point
+from harness.report.charts import LONGEST_NAME, MOST_NAMED, Chart, Point
 
 # Okabe and Ito's palette, which survives colour blindness. Seven colours and eight shapes give 56 distinct pairs.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]
@@ -39,7 +39,10 @@ def draw(chart: Chart) -> bytes:
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text, in its own fonts
         points = [point for series in chart.series.values() for point in series]
-        size = (3.8, 0.5 + 0.34 * len(points)) if chart.kind == "risk" else (5.2, 4.4 if len(points) > 12 else 3.6)
+        size = 5.2, 4.4 if chart.kind == "tradeoff" and len(points) > MOST_NAMED else 3.6
+        if chart.kind == "risk":
+            lines = max(len(textwrap.wrap(point.label, LONGEST_NAME)) for point in points)
+            size = 3.8, 0.5 + 0.15 * (lines + 1) * len(points)
         figure = Figure(figsize=size, dpi=72)  # so that a pixel is a point
         FigureCanvasAgg(figure)
         axes = figure.add_axes((0, 0, 1, 1), xlabel=chart.x_label, ylabel=chart.y_label)
@@ -69,11 +72,16 @@ def _frame(axes: Axes, chart: Chart, points: list[Point]) -> None:
         ticks = ticks[:: math.ceil(len(ticks) / 8)]
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         return
+    if chart.kind == "roc":  # what matters happens at low FAR, and a plain log scale has no zero
+        axes.set_xscale("symlog", linthresh=0.01, linscale=0.6)
+        axes.set_xticks([0, 0.01, 0.03, 0.1, 0.3, 1], ["0%", "1%", "3%", "10%", "30%", "100%"])
+        axes.set_xlim(-0.001, 1.1)
+        return
     low, high = min([0, *(point.x[0] for point in points)]), max([1, *(point.x[0] for point in points)])
     axes.set_xlim(low - 0.04, high + (0.1 if chart.kind == "tradeoff" else 0.04))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if chart.kind == "risk":
-        names = [textwrap.fill(point.label, 30, max_lines=2, placeholder="…") for point in points]
+        names = [textwrap.fill(point.label, LONGEST_NAME) for point in points]
         axes.set_yticks([point.y[0] for point in points], names, fontsize=9)
         axes.set_ylim(len(points) - 0.4, -0.6)
 
@@ -113,7 +121,8 @@ def _label(axes: Axes, points: list[Point]) -> None:
     taken = [Bbox.from_bounds(x - 6, y - 6, 12, 12) for x, y in spots]
     for point, (x, y) in zip(points, spots, strict=True):
         text = axes.text(0, 0, point.label, fontsize=8.5, ha="center", va="center", zorder=4)
-        width, height = text.get_window_extent().size + 2
+        text.set_bbox({"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 0.5})
+        width, height = text.get_window_extent().padded(1).size
         for distance, degrees in itertools.product(range(9, 300, 8), (0, 180, 315, 135, 45, 225, 270, 90)):
             across, up = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
             tip_x, tip_y = x + distance * across, y + distance * up

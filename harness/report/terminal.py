@@ -1,6 +1,7 @@
 """Results as text: the boards, what qualifies them, and the verdict last, where the eye lands."""
 
 import io
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -17,7 +18,7 @@ from harness.results import Results
 HEAD_RULE = Box("    \n    \n----\n    \n    \n    \n    \n    \n", ascii=True)
 SPELLED = {"ε": "epsilon", "δ": "delta", "–": "-", "—": "-", "×": "x", "≤": "<=", "≥": ">=", "→": "->", "²": "^2"}
 GAP = 2
-NARROWEST_NAME = 12
+NARROWEST_NAME = 10
 
 
 @dataclass
@@ -86,7 +87,7 @@ def _table(board: Leaderboard, room: int, encoding: str) -> Table:
         return Column([_text(cell, encoding) for cell in [heading, *cells]], justify)
 
     def estimates(heading: str, pairs: list[tuple[str, str]], caveats: list[list[str]]) -> Column:
-        width = max((len(value) for value, _ in pairs), default=0)
+        width = max((len(value) for value, _ in pairs if value.endswith("%")), default=0)
         cells = [_text(heading, encoding)] + [
             _text(value, encoding, "bold", " " * (width - len(value))) + _text(span, encoding, lead=" ")
             for value, span in pairs
@@ -105,13 +106,13 @@ def _table(board: Leaderboard, room: int, encoding: str) -> Table:
     columns = [
         column("#", [line.rank + "*" * line.front for line in lines]),
         defense,
-        estimates("Risk (95% interval)", risks, [board.caveats, *(line.caveats for line in lines)]),
+        estimates("Risk, 95% interval", risks, [board.caveats, *(line.caveats for line in lines)]),
         attack,
         column("Chance", [line.chance for line in lines], "right"),
     ]
     if board.has_utility:
         columns.append(column("Utility", [line.utility for line in lines], "right"))
-    plain_columns = len(columns)
+    last = len(columns) - 1
 
     # Extras come only with room to spare: the tasks, all or none, then the utility's interval.
     tasks = [column(task, [line.tasks[task] for line in lines], "right") for task in board.tasks]
@@ -120,15 +121,12 @@ def _table(board: Leaderboard, room: int, encoding: str) -> Table:
     if sum(task.width + GAP for task in tasks) <= spare():
         columns += tasks
     utility = estimates("Utility", [(line.utility, line.utility_interval) for line in lines], [])
-    if board.has_utility and utility.width - columns[plain_columns - 1].width <= spare():
-        columns[plain_columns - 1] = utility
+    if board.has_utility and utility.width - columns[last].width <= spare():
+        columns[last] = utility
 
-    # Names wrap, between words if that is enough. Figures never do: too narrow a terminal gets long lines instead.
-    for between_words in (True, False):
-        while spare() < 0 and (
-            loose := [c for c in (defense, attack) if c.width > (c.longest_word if between_words else NARROWEST_NAME)]
-        ):
-            max(loose, key=lambda c: c.width).width -= 1
+    # Names wrap and figures never do, so too narrow a terminal gets long lines.
+    if spare() < 0:
+        _share(defense.width + attack.width + spare(), defense, attack)
 
     table = Table(box=HEAD_RULE, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), width=room - spare())
     for shown in columns:
@@ -136,3 +134,16 @@ def _table(board: Leaderboard, room: int, encoding: str) -> Table:
     for index, line in enumerate(lines, 1):
         table.add_row(*(shown.cells[index] for shown in columns), style="red" if line.unranked else None)
     return table
+
+
+def _share(room: int, first: Column, second: Column) -> None:
+    """Divide the room between two columns so as to break the fewest words, and then to take the fewest lines."""
+
+    def cost(widths: tuple[int, int]) -> tuple[int, int]:
+        rows = [list(zip(cells, widths, strict=True)) for cells in zip(first.cells, second.cells, strict=True)]
+        broken = sum(cell_len(word) > width for row in rows for cell, width in row for word in cell.plain.split())
+        return broken, sum(max(len(textwrap.wrap(cell.plain, width)) for cell, width in row) for row in rows)
+
+    room = max(room, 2 * NARROWEST_NAME)
+    splits = [(width, room - width) for width in range(min(first.width, room - 1), 0, -1)]
+    first.width, second.width = min(splits, key=cost)

@@ -9,6 +9,7 @@ from harness.results import FLAGS, Board, Estimate, Results, Row, Standing
 
 LOWER_BOUND = "Risk is a lower bound: a stronger attack, or an attacker with more data, may identify more people."
 FRONT = "On the Pareto front: no other defense has both lower risk and higher utility."
+UNRANKED = {"failed": "(failed)", "not_applicable": "(n/a)", "ok": ""}
 CAVEATS = ("simulated", "partial", "inconclusive", "suppressed")  # flags without which a risk would be misread
 
 
@@ -123,7 +124,7 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
             front=s.pareto,
             defense=s.label,
             risk=percent(s.risk.value) if s.risk else "unknown",
-            risk_interval=interval(s.risk) if s.risk else f"({s.status.replace('_', ' ').replace('ok', 'unranked')})",
+            risk_interval=interval(s.risk) if s.risk else UNRANKED[s.status],
             caveats=[flag for flag in caveats(results, s) if flag not in shared],
             attack=f"{s.strongest_attack} at {parameters(s.setting)}" if s.setting else s.strongest_attack or "–",
             chance="–" if s.chance is None else percent(s.chance),
