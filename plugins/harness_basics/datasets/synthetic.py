@@ -79,7 +79,7 @@ class Synthetic(Dataset):
             for activity in ACTIVITIES:
                 stretch = 1 + min(self.identity, 1) * rng.uniform(-0.15, 0.15)
                 times = np.arange(round(self.seconds * activity.duration * stretch * self.rate)) / self.rate
-                values = _wrist(activity, style, times, self.rate, rng)
+                values = _wrist(activity, style, times, self.rate, rng).astype(np.float32)
                 trace = Trace(values, self.rate, kind="acceleration", units="g", channels=("x", "y", "z"))
                 yield Recording(f"p{person + 1:03}", trace, str(session + 1), activity.label, start)
                 start += timedelta(seconds=round(trace.seconds) + REST_SECONDS)

@@ -1,0 +1,89 @@
+"""Cells to numbers, with either decimal mark."""
+
+import polars as pl
+
+from harness_basics.datasets.tables.sources import Column, plain
+
+MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "-", "--", "–", "—", ".", "?"]
+PADDING = " \t\r\n\u00a0\u202f\ufeff\"'"
+EITHER_MARK = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 may be a thousand or one and a bit
+
+
+def trimmed(cells: pl.Series) -> pl.Series:
+    """Text without padding; null where a cell says that it has no value, or repeats the header as joined files do."""
+    text = cells.cast(pl.String).str.strip_chars(PADDING)
+    blank = text.str.to_lowercase().is_in([*MISSING, cells.name.lower(), plain(cells.name)])
+    return text.set(blank.fill_null(False), None)
+
+
+def is_text(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null)
+
+
+class NumberReader:
+    """Reads the numbers of one file, whose decimal mark is stated or else shown by the first cells that have one."""
+
+    def __init__(self, mark: str | None) -> None:
+        self.mark = mark
+
+    def settle(self, columns: list[Column]) -> None:
+        """Look for the mark in a batch's numeric columns, all together: one may show what another leaves open."""
+        if self.mark:
+            return
+        unclear = None
+        for column in columns:
+            if not is_text(column.cells):
+                continue
+            text = column.cells.cast(pl.String)
+            marked = text.str.contains_any([".", ","])
+            for cells in (text.head(100), text.filter(marked)):  # nearly always the first few suffice
+                cells = cells.str.strip_chars(PADDING)
+                for mark in ".,":
+                    shown = cells.str.contains(rf"^[^{mark}]*[{mark}]\d+([eE][+-]?\d+)?$")
+                    if (shown & ~cells.str.contains(EITHER_MARK)).any():
+                        self.mark = mark
+                        return
+            # Only where commas are the decimal mark, and so cannot separate cells, do points group thousands.
+            doubtful = "[.,]" if column.source.separator == ";" else ","
+            if marked.any() and unclear is None:
+                doubts = text.str.strip_chars(PADDING).str.contains(EITHER_MARK) & text.str.contains(doubtful)
+                unclear = (column, doubts.arg_true()[0]) if doubts.any() else None
+        if unclear:
+            column, index = unclear
+            raise column.error(index, 'may be a fraction or thousands. Set `decimal` to "." or ",".')
+
+    def read(self, column: Column, needed: pl.Series | None = None) -> pl.Series:
+        """Float64, null where missing. Text that is no number is an error in every row, or in the `needed` ones."""
+        cells = column.cells
+        if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+            return cells.cast(pl.Float64)
+        if not is_text(cells):
+            raise column.error(0, f"is of type {cells.dtype}. Name a column of numbers.")
+        text, mark = cells.cast(pl.String), self.mark or "."
+        numbers = _parsed(text, mark)
+        if numbers.null_count() == text.null_count():
+            return numbers
+
+        odd = (numbers.is_null() & text.is_not_null()).arg_true()
+        tidy = trimmed(text.gather(odd)).str.replace("−", "-", literal=True)
+        grouping = rf"[{',' if mark == '.' else '.'} '’\u00a0\u202f]"
+        grouped = tidy.str.contains(rf"^[+-]?[1-9]\d{{0,2}}({grouping}\d{{3}})+([{mark}]\d*)?$").fill_null(False)
+        repaired = _parsed(tidy.str.replace_all(grouping, "").zip_with(grouped, tidy), mark)
+        wrong = odd.filter(repaired.is_null() & tidy.is_not_null())
+        if needed is not None:
+            wrong = wrong.filter(needed.gather(wrong))
+        if len(wrong):
+            other = "," if mark == "." else "."
+            if _parsed(trimmed(text.gather(wrong[:1])), other)[0] is not None:
+                problem = f"has another decimal mark than '{mark}'. Use one mark throughout, or correct `decimal`."
+            else:
+                problem = "is not a number. Correct the cell, or empty it if the value is missing."
+            raise column.error(wrong[0], problem)
+        return numbers.scatter(odd, repaired)
+
+
+def _parsed(text: pl.Series, mark: str) -> pl.Series:
+    if mark == ",":
+        # A point is no decimal mark here, so it must fail rather than pass as one.
+        text = text.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False)

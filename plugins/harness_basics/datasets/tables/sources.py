@@ -1,0 +1,173 @@
+"""One file: find its header and columns, and hand over their cells in batches."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import io
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from harness import InputError, did_you_mean
+from harness_basics.datasets.table import Table
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 200  # lines
+BATCH_ROWS = 250_000
+SURPLUS = "\0surplus"  # the cell after a line's last column; no header can have this name
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    cells: pl.LazyFrame  # under the scenario's names for the columns; all text, unless the file is Parquet
+    separator: str = ""  # empty for Parquet
+    header_line: int = 0
+    encoding: str = "utf-8"
+
+    def batches(self, *columns: str) -> Iterator[tuple[int, pl.DataFrame]]:
+        """The given columns, or all, with the number of rows before each batch."""
+        done = 0
+        with _explained(self.path, self.encoding):
+            for batch in self.cells.select(columns or pl.all()).collect_batches(chunk_size=BATCH_ROWS):
+                if SURPLUS in batch.columns and len(long := (batch[SURPLUS].str.strip_chars() != "").arg_true()):
+                    raise InputError(
+                        f"{self.where(done + long[0])} has more cells than the header. Put quotes around cells that "
+                        f"hold a {self.separator!r}, such as numbers with a decimal comma, or name every column."
+                    )
+                yield done, batch
+                done += len(batch)
+
+    def where(self, row: int) -> str:
+        """The file and line of a row, counted from 0. It reads the file again, since a quoted cell may span lines."""
+        if not self.separator:
+            return f"{self.path}, row {row + 1}"
+        with _explained(self.path, self.encoding), _open_text(self.path, self.encoding) as text:
+            reader = csv.reader(islice(text, self.header_line, None), delimiter=self.separator)
+            next(islice(reader, row, row), None)
+            return f"{self.path}, line {self.header_line + reader.line_num + 1}"
+
+
+@dataclass(frozen=True)
+class Column:
+    """A batch of one column's cells, which can say where each came from."""
+
+    cells: pl.Series
+    source: Source
+    first_row: int
+
+    def error(self, index: int, problem: str) -> InputError:
+        place = f"{self.source.where(self.first_row + index)}, column '{self.cells.name}'"
+        return InputError(f"{place}: {str(self.cells[index])[:60]!r} {problem}")
+
+
+def open_source(path: Path, table: Table) -> Source:
+    with _explained(path, table.encoding):
+        magic = _first_bytes(path)
+        if magic == b"PAR1":
+            cells = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+            places = _places(table.columns, cells.collect_schema().names(), str(path))
+            return Source(path, cells.select(pl.nth(place).alias(name) for name, place in places.items()))
+        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            raise InputError(f"{path} is a workbook or a zip archive. Save the sheet as CSV, or unpack the archive.")
+        return _text_source(path, table)
+
+
+def _text_source(path: Path, table: Table) -> Source:
+    with _open_text(path, table.encoding) as text:
+        head = list(islice(text, HEADER_WITHIN))
+        # Polars reads UTF-8 from the disk itself, without a copy in memory.
+        content = path if table.is_utf8 else "".join([*head, text.read()]).encode()
+    if not "".join(head).strip("\ufeff \r\n" + SEPARATORS):
+        raise InputError(f"{path} is empty. A table needs a header, then one row for each sample.")
+    first, last, separator, header = _find_header(head, table.columns)
+    places = _places(table.columns, header, f"{path}, line {first + 1},")
+    cells = pl.scan_csv(
+        content,
+        glob=False,
+        has_header=False,
+        skip_lines=last,
+        separator=separator,
+        eol_char=head[last - 1][-1] if head[last - 1].endswith("\r") else "\n",
+        schema={str(place): pl.String for place in range(len(header) + 1)},
+        missing_columns="insert",
+        extra_columns="ignore",
+        truncate_ragged_lines=True,
+        raise_if_empty=False,
+    )
+    places[SURPLUS] = len(header)
+    cells = cells.select(pl.nth(place).alias(name) for name, place in places.items())
+    return Source(path, cells, separator, last, table.encoding)
+
+
+def _find_header(head: Sequence[str], wanted: Sequence[str]) -> tuple[int, int, str, list[str]]:
+    """The span of lines, the separator and the cells of the first row that names most of the wanted columns."""
+    names = {plain(name) for name in wanted}
+    lines = [head[0].removeprefix("\ufeff"), *head[1:]]
+    best, best_score = (0, 1, ",", [""]), (-1, 0)
+    for first in range(len(lines)):
+        for separator in SEPARATORS:
+            reader = csv.reader(lines[first : first + 10], delimiter=separator)
+            cells = next(reader)
+            score = len(names.intersection(map(plain, cells))), sum(bool(cell.strip()) for cell in cells)
+            if score > best_score:
+                best, best_score = (first, first + reader.line_num, separator, cells), score
+        if best_score[0] == len(names):
+            break
+    return best
+
+
+def _places(wanted: Sequence[str], header: Sequence[str], where: str) -> dict[str, int]:
+    places = {}
+    for name in wanted:
+        found = [place for place, cell in enumerate(header) if cell == name]
+        found = found or [place for place, cell in enumerate(header) if plain(cell) == plain(name)]
+        if not found:
+            hint = did_you_mean(name, [cell.strip()[:60] for cell in header if cell.strip()])
+            raise InputError(f"{where} has no column '{name}'. {hint}")
+        if len(found) > 1:
+            raise InputError(f"{where} has {len(found)} columns named '{name}'. Rename all but one.")
+        places[name] = found[0]
+    if len(set(places.values())) < len(places):
+        raise InputError(f"{where} has one column for two of {', '.join(places)}. Give each role its own column.")
+    return places
+
+
+def plain(name: str) -> str:
+    """A column's name without the case, spacing and quoting in which spellings of it differ."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip(' "\ufeff')
+
+
+def _first_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)
+
+
+def _open_text(path: Path, encoding: str) -> io.TextIOWrapper:
+    if _first_bytes(path).startswith(b"\x1f\x8b"):
+        return io.TextIOWrapper(gzip.GzipFile(path), encoding, newline="")
+    return path.open(encoding=encoding, newline="")
+
+
+@contextmanager
+def _explained(path: Path, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except (UnicodeError, OSError, EOFError, zlib.error, csv.Error, pl.exceptions.PolarsError) as error:
+        cause = str(error).strip().partition("\n")[0][:200]
+        if isinstance(error, UnicodeError) or "utf-8" in cause.lower():
+            raise InputError(
+                f"{path} is not {encoding} text. Save it as UTF-8, or set `encoding` (cp1252 or utf-16, for example)."
+            ) from None
+        raise InputError(
+            f"{path} cannot be read as a table ({cause}). Check that it is readable and complete and that its "
+            "quotation marks come in pairs, or export it again."
+        ) from None
