@@ -59,7 +59,7 @@ def time_bins(trace: Trace, seconds: float, *, min_coverage: float = 0.5, observ
         coverage=coverage[kept],
         recording=np.array([segment.recording for segment in trace.segments], np.int64)[owner],
         stretch=stretches[owner],
-        start=number * float(seconds),
+        start=number.astype(np.float64) * seconds,
         segments=_runs(trace, stretches, owner, number, seconds),
     )
 

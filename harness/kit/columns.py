@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 STATISTICS = ("mean", "std", "min", "max", "skew", "kurtosis", "mean_abs_diff", "peak_hz", "centroid_hz", "entropy")
 LAGS = (1, 2, 4, 8, 16, 32)
+CROSS_LAGS = 3  # how many of them are also taken between two signals
 BANDS = 16
 MAX_PAIRS = 66  # all the pairs of a 12-lead ECG
 
@@ -17,7 +18,7 @@ def feature_names(channels: int, length: int) -> list[str]:
     bands = [f"band{band}" for band in range(len(band_edges(length)) - 1)]
     features = [*STATISTICS, *(f"autocorr{lag}" for lag in lags(length)), *bands]
     names = [f"{signal}.{feature}" for signal in signals for feature in features]
-    names += [f"{signals[a]}.corr_{signals[b]}" for a, b in pairs(channels)]
+    names += [f"{signals[a]}.corr{lag}_{signals[b]}" for a, b, lag in correlations(channels, length)]
     if channels > 1:
         names += [f"total.{band}" for band in bands]
     if channels == 3:
@@ -34,10 +35,14 @@ def signal_names(channels: int) -> list[str]:
     return [*(f"ch{channel}" for channel in range(channels)), "magnitude", *(["along", "across"] * (channels == 3))]
 
 
-def pairs(channels: int) -> list[tuple[int, int]]:
-    """The signals to correlate. Neighbouring channels come first, since they usually belong to one sensor."""
+def correlations(channels: int, length: int) -> list[tuple[int, int, int]]:
+    """Signal a, signal b and the lag of b. Neighbouring channels come first, as they usually belong to one sensor."""
     nearest = [(a, a + apart) for apart in range(1, channels) for a in range(min(channels - apart, MAX_PAIRS))]
-    return nearest[:MAX_PAIRS] + [(4, 5)] * (channels == 3)
+    pairs = nearest[:MAX_PAIRS] + [(4, 5)] * (channels == 3)  # along and across
+    # Lags show which axis leads, which power spectra cannot. Beyond one sensor's channels they would be too many.
+    delays = lags(length)[:CROSS_LAGS] if channels <= 4 else []
+    lagged = [(a, b, lag) for pair in pairs for a, b in (pair, pair[::-1]) for lag in delays]
+    return [(a, b, 0) for a, b in pairs] + lagged
 
 
 def lags(length: int) -> list[int]:

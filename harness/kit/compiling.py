@@ -24,9 +24,7 @@ Mask = NDArray[np.bool_]
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# Both build their attributes at run time, where a type checker cannot see them.
-_config: Any = numba.config
-_numba: Any = numba
+_numba: Any = numba  # its types and settings are built at run time, where a type checker cannot see them
 # No fastmath: a result must not depend on whether the vector or the scalar form of a loop computed it.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _compiling = threading.Lock()
@@ -71,7 +69,7 @@ def in_parallel(work: Callable[[int, int], R], count: int, grain: int) -> list[R
     """
     starts = range(0, count, grain)
     stops = [min(start + grain, count) for start in starts]
-    threads = min(_config.NUMBA_NUM_THREADS, len(starts))
+    threads = min(_numba.config.NUMBA_NUM_THREADS, len(starts))
     if threads <= 1:
         return list(map(work, starts, stops))
     with ThreadPoolExecutor(threads) as pool:
@@ -80,24 +78,24 @@ def in_parallel(work: Callable[[int, int], R], count: int, grain: int) -> list[R
 
 def _compile(function: Callable[P, R], signature: tuple[Any, ...]) -> Callable[P, R]:
     if folder := _kernel_folder():
-        chosen, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
+        chosen, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, str(folder)
         try:
             return cast(Callable[P, R], _numba.njit([signature], cache=True, **_OPTIONS)(function))
         except (OSError, EOFError, pickle.UnpicklingError):  # a full disk or a damaged file; the next run starts afresh
             shutil.rmtree(folder, ignore_errors=True)
         finally:
-            _config.CACHE_DIR = chosen
+            _numba.config.CACHE_DIR = chosen
     return cast(Callable[P, R], _numba.njit([signature], **_OPTIONS)(function))
 
 
 def _kernel_folder() -> Path | None:
-    """The first writable one of NUMBA_CACHE_DIR, the kit's `__pycache__` and the harness's cache."""
+    """NUMBA_CACHE_DIR or the kit's `__pycache__`; if that is read-only, the harness's cache; failing both, None."""
     kit = Path(__file__).parent
     # numba notices changes to a kernel's own file only, not to the subroutines that it calls.
     name = "kernels-" + digest([file_digest(path) for path in sorted(kit.glob("*.py"))])[:12]
-    for parent in (lambda: Path(os.environ.get("NUMBA_CACHE_DIR") or kit / "__pycache__"), lambda: cache_folder("kit")):
+    for parent in (os.environ.get("NUMBA_CACHE_DIR") or kit / "__pycache__", None):
         try:
-            folder: Path = parent() / name
+            folder = Path(parent or cache_folder("kit")) / name
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
         except OSError:

@@ -10,16 +10,17 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from harness.kit import columns
 from harness.kit.compiling import F32, F64, I64, in_parallel, kernel, reads, subroutine, writes
-from harness.kit.spectra import log, plan_transform, power_spectrum
+from harness.kit.spectra import Transform, log, plan_transform, power_spectrum
 
 MEAN, STD, MIN, MAX, SKEW, KURTOSIS, MEAN_ABS_DIFF, PEAK, CENTROID, ENTROPY, AUTOCORR = range(
     len(columns.STATISTICS) + 1
 )
 LANES = 64  # windows in a block
+ACCUMULATORS = 4  # scratch rows for running sums: `sums` in float32, `wide` in float64
 LARGEST = float(np.finfo(np.float32).max)
 TINY = 1e-30  # added to divisors that are zero for a constant window and otherwise far larger
 RELATIVE_FLOOR = 1e-9  # of a signal's variance; band power below it is rounding error
@@ -35,7 +36,7 @@ def window_features(values: ArrayLike, starts: ArrayLike, length: int, rate: flo
         raise ValueError("`starts` must be a list of sample numbers, such as `window_starts` returns")
     if not 0 < rate < math.inf:
         raise ValueError(f"the rate must be positive, not {rate}")
-    width, tables = _plan(samples.shape[1], length)
+    width, lags, edges, pairs, transform = _plan(samples.shape[1], length)
     if len(firsts) and (firsts.min() < 0 or firsts.max() > len(samples) - length):
         raise ValueError(f"a window of {length} samples reaches outside the {len(samples)} samples given")
     firsts = np.ascontiguousarray(firsts, np.int64)
@@ -44,13 +45,12 @@ def window_features(values: ArrayLike, starts: ArrayLike, length: int, rate: flo
     most_lanes = min(LANES, (1 << 22) // (signals * padded) + 1)  # bounds the memory that very long windows take
 
     def describe(start: int, stop: int) -> bool:
-        lanes = min(most_lanes, stop - start)
-        block, z = np.empty((signals, length, lanes), np.float32), np.empty((padded, lanes), np.float32)
-        power, sums = np.empty((padded // 2, lanes), np.float32), np.empty((4, lanes), np.float32)
-        wide, found = np.empty((4, lanes)), np.empty((width + columns.BANDS, lanes))
-        return _describe(
-            samples, firsts[start:stop], rate, *tables, block, z, power, sums, wide, found, out[start:stop]
-        )
+        lanes = min(most_lanes, 1 << (stop - start - 1).bit_length())
+        block = _scratch(signals * length, lanes, np.float32).reshape(signals, length, lanes)
+        narrow = _scratch(ACCUMULATORS + padded // 2 + padded, lanes, np.float32)
+        wide = _scratch(ACCUMULATORS + width + columns.BANDS, lanes, np.float64)  # a lone channel's totals go unused
+        own = slice(start, stop)
+        return _describe(samples, firsts[own], rate, lags, edges, pairs, *transform, block, narrow, wide, out[own])
 
     if not all(in_parallel(describe, len(out), most_lanes * max(1, (1 << 13) // (signals * padded)))):
         raise ValueError("a window holds NaN or infinity; leave missing samples out, as a gap")
@@ -58,11 +58,21 @@ def window_features(values: ArrayLike, starts: ArrayLike, length: int, rate: flo
 
 
 @functools.lru_cache(maxsize=16)
-def _plan(channels: int, length: int) -> tuple[int, tuple[Any, ...]]:
-    width = len(columns.feature_names(channels, length))
-    lags, edges = np.array(columns.lags(length), np.int64), np.array(columns.band_edges(length), np.int64)
-    pairs = np.array(columns.pairs(channels), np.int64).reshape(-1, 2)
-    return width, (lags, edges, pairs, *plan_transform(length))
+def _plan(channels: int, length: int) -> tuple[int, I64, I64, I64, Transform]:
+    return (
+        len(columns.feature_names(channels, length)),
+        np.array(columns.lags(length), np.int64),
+        np.array(columns.band_edges(length), np.int64),
+        np.array(columns.correlations(channels, length), np.int64).reshape(-1, 3),
+        plan_transform(length),
+    )
+
+
+def _scratch(rows: int, lanes: int, dtype: type[np.floating[Any]]) -> NDArray[Any]:
+    """An empty array that starts on a cache line, which NumPy does not promise and wide SIMD loads need."""
+    spare = np.empty(rows * lanes + 16, dtype)
+    skip = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[skip : skip + rows * lanes].reshape(rows, lanes)
 
 
 @subroutine
@@ -144,7 +154,11 @@ def _correlate(x: F32, y: F32, x_found: F64, y_found: F64, sums: F32, out: F64) 
     lanes = x.shape[1]
     for w in range(lanes):
         sums[0, w] = 0
-    for t in range(len(y)):
+    for quad in range(len(y) // 4):  # four terms at a time, or the loop waits on its own sums
+        a, b, c, d = 4 * quad, 4 * quad + 1, 4 * quad + 2, 4 * quad + 3
+        for w in range(lanes):
+            sums[0, w] += (x[a, w] * y[a, w] + x[b, w] * y[b, w]) + (x[c, w] * y[c, w] + x[d, w] * y[d, w])
+    for t in range(len(y) // 4 * 4, len(y)):
         for w in range(lanes):
             sums[0, w] += x[t, w] * y[t, w]
     for w in range(lanes):
@@ -200,7 +214,7 @@ def _principal_stds(found: F64, per_signal: int, correlations: F64, out: F64) ->
 @kernel(
     *(reads("float32", 2), reads("int64"), float, reads("int64"), reads("int64"), reads("int64", 2)),
     *(reads("float32"), reads("int64"), reads("float32", 2), writes("float32", 3), writes("float32", 2)),
-    *(writes("float32", 2), writes("float32", 2), writes("float64", 2), writes("float64", 2), writes("float32", 2)),
+    *(writes("float64", 2), writes("float32", 2)),
 )
 def _describe(
     values: F32,
@@ -213,17 +227,16 @@ def _describe(
     order: I64,
     twiddles: F32,
     block: F32,
-    z: F32,
-    power: F32,
-    sums: F32,
+    narrow: F32,
     wide: F64,
-    found: F64,
     out: F32,
 ) -> bool:
-    """Fill `out`, and say whether the windows were finite. `block` to `found` are scratch space."""
+    """Fill `out`, and say whether the windows were finite. `block`, `narrow` and `wide` are scratch space."""
     signals, length, lanes = block.shape
     channels, band_count = values.shape[1], len(edges) - 1
     per_signal = AUTOCORR + len(lags) + band_count
+    sums, found = narrow[:ACCUMULATORS], wide[ACCUMULATORS:]  # `found` has a row for each column of `out`
+    power, z = narrow[ACCUMULATORS : ACCUMULATORS + len(order)], narrow[ACCUMULATORS + len(order) :]
     correlations = found[signals * per_signal :]
     totals = correlations[len(pairs) :]
     for first in range(0, len(starts), lanes):
@@ -237,6 +250,9 @@ def _describe(
             x, own = block[signal], found[signal * per_signal :]
             bands = own[AUTOCORR + len(lags) :]
             _moments(x, sums, wide, own)
+            for w in range(lanes):
+                if not abs(own[MEAN, w]) < np.inf:
+                    return False
             for i in range(len(lags)):
                 _correlate(x, x[lags[i] :], own, own, sums, own[AUTOCORR + i])
             power_spectrum(x, taper, order, twiddles, z, power)
@@ -247,15 +263,14 @@ def _describe(
                         totals[band, w] = bands[band, w] + (totals[band, w] if signal else 0)
                 for w in range(lanes):
                     bands[band, w] = log(bands[band, w] + ABSOLUTE_FLOOR)
-            for w in range(lanes):
-                if not abs(own[MEAN, w]) < np.inf:
-                    return False
         for band in range(band_count):
             for w in range(lanes):
                 totals[band, w] = log(totals[band, w] + ABSOLUTE_FLOOR)
         for i in range(len(pairs)):
-            a, b = pairs[i, 0], pairs[i, 1]
-            _correlate(block[a], block[b], found[a * per_signal :], found[b * per_signal :], sums, correlations[i])
+            a, b, lag = pairs[i, 0], pairs[i, 1], pairs[i, 2]
+            _correlate(
+                block[a], block[b][lag:], found[a * per_signal :], found[b * per_signal :], sums, correlations[i]
+            )
         if channels == 3:
             _principal_stds(found, per_signal, correlations, totals[band_count:])
         for w in range(min(lanes, len(starts) - first)):

@@ -36,6 +36,8 @@ def resample(times: ArrayLike, values: ArrayLike, rate: float, *, max_gap: float
     period = max(source_period, 1 / rate)
     # Times this close are the same instant: float64 rounds them, and so do clocks that count microseconds.
     slack = 4 * math.ulp(max(-times[0], times[-1])) + min(2e-6, source_period / 100, 0.01 / rate)
+    if slack * rate > 0.25:
+        raise ValueError(f"times this large cannot tell samples at {rate:g} Hz apart; they must be in seconds")
 
     edges = _run_edges(times, (MAX_GAP_PERIODS * period if max_gap is None else max_gap) + slack)
     begins = times[edges[:-1]]
