@@ -19,7 +19,7 @@ from harness.kit.spectra import Transform, log, plan_transform, power_spectrum
 MEAN, STD, MIN, MAX, SKEW, KURTOSIS, MEAN_ABS_DIFF, PEAK, CENTROID, ENTROPY, AUTOCORR = range(
     len(columns.STATISTICS) + 1
 )
-LANES = 64  # windows in a block
+LANES = 80  # windows in a block; with a power of two, rows would compete for the same cache sets
 ACCUMULATORS = 4  # scratch rows for running sums: `sums` in float32, `wide` in float64
 LARGEST = float(np.finfo(np.float32).max)
 TINY = 1e-30  # added to divisors that are zero for a constant window and otherwise far larger
@@ -52,7 +52,7 @@ def window_features(values: ArrayLike, starts: ArrayLike, length: int, rate: flo
         own = slice(start, stop)
         return _describe(samples, firsts[own], rate, lags, edges, pairs, *transform, block, narrow, wide, out[own])
 
-    if not all(in_parallel(describe, len(out), most_lanes * max(1, (1 << 13) // (signals * padded)))):
+    if not all(in_parallel(describe, len(out), most_lanes * max(1, (1 << 14) // (signals * padded)))):
         raise ValueError("a window holds NaN or infinity; leave missing samples out, as a gap")
     return out
 

@@ -160,9 +160,9 @@ def _interpolate(
 ) -> None:
     """Fill samples `start:stop`, the first of which lies in `run` and not before `row`."""
     while start < stop:
-        row, last = max(row, edges[run]), edges[run + 1] - 1
+        row, last = max(row, edges[run], 0), edges[run + 1] - 1
         origin, offset, end = times[edges[run]], offsets[run], min(stop, offsets[run + 1])
-        for sample in range(start, end):
+        for sample in range(max(start, 0), end):  # the zeros spare numba its checks for negative indices
             time = (sample - offset) / rate  # from the run's origin, which keeps the digits of epoch-sized times
             while row < last and times[row + 1] - origin <= time + slack:
                 row += 1

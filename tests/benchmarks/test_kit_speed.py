@@ -18,7 +18,7 @@ def wrist_recording(rows):
     rng = np.random.default_rng(0)
     times, values, now = np.empty(rows), np.empty((rows, 3), np.float32), 1.7e9
     for start in range(0, rows, 10**6):
-        steps = rng.uniform(0.95, 1.05, 10**6) / RATE
+        steps = rng.uniform(0.94, 1.04, 10**6) / RATE  # a little fast, so all agree that 1 / RATE is the longer period
         steps[(rng.integers(10**6 - 10, size=(100, 1)) + np.arange(10)).ravel()] = 3.9 / RATE
         steps[rng.integers(10**6, size=33)] += 30
         own = times[start : start + 10**6] = now + steps.cumsum()
