@@ -1,6 +1,5 @@
 """The settings of the `table` dataset. The reading is in `tables/`, which is imported only to load."""
 
-import codecs
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -54,10 +53,6 @@ class Table(Dataset):
             "".encode(self.encoding)
         except LookupError:
             raise ValueError(f"'{self.encoding}' is not an encoding; try utf-8, cp1252 or utf-16") from None
-
-    @property
-    def is_utf8(self) -> bool:
-        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
 
     def files(self) -> list[Path]:
         try:

@@ -137,6 +137,8 @@ def _bouts(file: Path, counts: Counter[str]) -> Iterator[Bout]:
         raise damaged(f", line {bad['number'][0]}: expected person,activity,timestamp,x,y,z;")
 
     distinct = rows.drop("number").unique(keep="first", maintain_order=True)
+    # One person's kicking runs on into the first minute of their next activity, which lists those rows again.
+    distinct = distinct.unique(["time", *"xyz"], keep="last", maintain_order=True)
     counts["Repeated rows dropped"] += len(rows) - len(distinct)
     # A small step back is a late sample; a large one is another clock, whose bout must not be mixed into this one.
     begins = (pl.col("activity") != pl.col("activity").shift()) | (pl.col("time").diff() < -1e9)

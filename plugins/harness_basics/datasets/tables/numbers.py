@@ -30,27 +30,19 @@ class NumberReader:
         """Look for the mark in a batch's numeric columns, all together: one may show what another leaves open."""
         if self.mark:
             return
-        unclear = None
-        for column in columns:
-            if not is_text(column.cells):
-                continue
-            text = column.cells.cast(pl.String)
-            marked = text.str.contains_any([".", ","])
-            for cells in (text.head(100), text.filter(marked)):  # nearly always the first few suffice
-                cells = cells.str.strip_chars(PADDING)
-                for mark in ".,":
-                    shown = cells.str.contains(rf"^[^{mark}]*[{mark}]\d+([eE][+-]?\d+)?$")
-                    if (shown & ~cells.str.contains(EITHER_MARK)).any():
-                        self.mark = mark
-                        return
-            # Only where commas are the decimal mark, and so cannot separate cells, do points group thousands.
-            doubtful = "[.,]" if column.source.separator == ";" else ","
-            if marked.any() and unclear is None:
-                doubts = text.str.strip_chars(PADDING).str.contains(EITHER_MARK) & text.str.contains(doubtful)
-                unclear = (column, doubts.arg_true()[0]) if doubts.any() else None
-        if unclear:
-            column, index = unclear
-            raise column.error(index, 'may be a fraction or thousands. Set `decimal` to "." or ",".')
+        columns = [column for column in columns if is_text(column.cells)]
+        texts = [column.cells.cast(pl.String) for column in columns]
+        self.mark = _usual_mark([text.head(100) for text in texts])
+        if self.mark or not any(text.str.contains_any([".", ","]).any() for text in texts):
+            return
+        self.mark = _usual_mark(texts)
+        if self.mark:
+            return
+        for column, text in zip(columns, texts, strict=True):
+            # Points group thousands only where the comma is the decimal mark, and semicolons then separate cells.
+            marked = text.str.contains("[.,]" if column.source.separator == ";" else ",")
+            if len(unclear := (marked & text.str.strip_chars(PADDING).str.contains(EITHER_MARK)).arg_true()):
+                raise column.error(unclear[0], 'may be a fraction or thousands. Set `decimal` to "." or ",".')
 
     def read(self, column: Column, needed: pl.Series | None = None) -> pl.Series:
         """Float64, null where missing. Text that is no number is an error in every row, or in the `needed` ones."""
@@ -80,6 +72,16 @@ class NumberReader:
                 problem = "is not a number. Correct the cell, or empty it if the value is missing."
             raise column.error(wrong[0], problem)
         return numbers.scatter(odd, repaired)
+
+
+def _usual_mark(texts: list[pl.Series]) -> str | None:
+    """The decimal mark of most of the cells that can be read in only one way, if there are any."""
+    if not texts:
+        return None
+    cells = pl.concat(texts).str.strip_chars(PADDING)
+    clear = cells.filter(~cells.str.contains(EITHER_MARK))
+    votes = {mark: clear.str.contains(rf"^[^{mark}]*[{mark}]\d+([eE][+-]?\d+)?$").sum() for mark in ".,"}
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
 def _parsed(text: pl.Series, mark: str) -> pl.Series:

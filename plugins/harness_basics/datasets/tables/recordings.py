@@ -1,6 +1,8 @@
 """From a table's rows to recordings: runs of one label within one session of one person."""
 
 import math
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,11 +16,15 @@ from harness_basics.datasets.table import Table
 from harness_basics.datasets.tables.clocks import Clock, clocks
 from harness_basics.datasets.tables.gravity import kind_and_units
 from harness_basics.datasets.tables.rows import Index, Rows, read_rows, sessions
-from harness_basics.datasets.tables.timing import Pace, pace, spread, unrounded, usual_step
+from harness_basics.datasets.tables.times import UNIX_TIMES
+from harness_basics.datasets.tables.timing import ENOUGH_ROWS, Pace, pace, spread, unrounded, usual_step
 
 SAME_RATE = 0.05
+PLACES = 9  # in each session at which the rate is measured
 FASTEST = 50_000  # Hz; beyond any wearable, so the times must be in larger units
-EPOCH = datetime(1970, 1, 1)
+SERIAL_DATES = (36_000, 55_000)  # in a spreadsheet's count of days, about the years 2000 to 2050
+EPOCHS = (2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)  # seconds over which devices sum their readings
+UNIX_ORIGIN = datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -38,27 +44,26 @@ def recordings(table: Table) -> Iterator[Recording | str]:
             rows.time[index] = np.arange(len(index)) / table.rate
         found = clocks(rows, index, table.rate, counts)
         counts["Sessions in which time starts again, kept as separate recordings"] += len(found) > 1
-        paces += [(own, len(c.index)) for c in found if (own := pace(rows.time[c.index], coarse=c.coarse))]
+        paces += [measured for clock in found for measured in _paces(rows, clock)]
         bouts += _bouts(rows, found)
     if not bouts:
         raise InputError(f"{table.path} has no row with all of {', '.join(table.columns)}. Fill in the empty cells.")
 
     rate = _stated_rate(table, table.rate, paces) if table.rate else _inferred_rate(table, paces)
     kind, units = kind_and_units(table, _some_samples(rows, bouts))
-    if kind == "acceleration" and rate <= 0.25 and rows.style == "numbers" and not (table.time_unit or table.rate):
-        raise InputError(
-            f"{table.path}: read as seconds, column '{table.time}' has one sample of acceleration every "
-            f"{1 / rate:g} s. Set `time_unit` to ms, us or ns, or to s if that is right."
-        )
+    if rows.style == "numbers" and not (table.time_unit or table.rate):
+        _check_seconds(table, rows.time[bouts[0].index[0]], rate, kind)
     if not table.rate:
         yield f"The rate, {rate:.6g} Hz, was inferred from the timestamps."
     if units and not table.units:
         yield f"The signals were taken for acceleration in {units}, since their typical magnitude is that of gravity."
 
+    # Fixed by the table's rate: by a bout's own, two stray rows a day apart would become a day of samples.
+    max_gap = table.max_gap or 4.5 / rate
     for bout in bouts:
         times = rows.time[bout.index]
         elapsed = unrounded(times, rate) if bout.tick is None else spread(times, rate, bout.tick)
-        even = kit.resample(elapsed, rows.values.take(bout.index, axis=0), rate, max_gap=table.max_gap)
+        even = kit.resample(elapsed, rows.values.take(bout.index, axis=0), rate, max_gap=max_gap)
         counts["Samples interpolated across short gaps"] += len(even.observed) - int(even.observed.sum())
         trace = Trace(even.values, rate, kind, units, tuple(table.signals), even.segments)
         first = bout.index[0]
@@ -66,11 +71,16 @@ def recordings(table: Table) -> Iterator[Recording | str]:
         yield Recording(rows.person[first], trace, rows.session[first], rows.label[first] or None, start)
 
     counts["Rows at another rate, resampled"] += sum(n for own, n in paces if not _agrees(own, rate))
-    people = {rows.person[bout.index[0]] for bout in bouts}
-    counts["Ids that differ from another only in case or leading zeros, kept apart"] += len(people) - len(
-        {person.casefold().lstrip("0") for person in people}
-    )
+    for role, names in {"Ids": rows.person, "Sessions": rows.session, "Labels": rows.label}.items():
+        counts[f"{role} kept apart that differ only in case, punctuation or leading zeros"] = _lookalikes(names.names)
     yield from (f"{what}: {count:,}." for what, count in sorted(counts.items()) if count)
+
+
+def _paces(rows: Rows, clock: Clock) -> Iterator[tuple[Pace, int]]:
+    """The pace at several places, since devices change their rate, each with the number of rows that it stands for."""
+    for part in np.array_split(clock.index, min(PLACES, 1 + len(clock.index) // ENOUGH_ROWS)):
+        if measured := pace(rows.time[part[:ENOUGH_ROWS]], coarse=clock.coarse):
+            yield measured, len(part)
 
 
 def _bouts(rows: Rows, found: list[Clock]) -> list[Bout]:
@@ -91,7 +101,7 @@ def _start(rows: Rows, bout: Bout, delay: float) -> datetime | float | None:
     first = bout.index[0]
     seconds = float(rows.time[first]) + delay
     if rows.style in ("local date-times", "date-times with a zone"):
-        return EPOCH + timedelta(seconds=seconds + (0 if rows.offset is None else int(rows.offset[first])))
+        return UNIX_ORIGIN + timedelta(seconds=seconds + (0 if rows.offset is None else int(rows.offset[first])))
     return None if rows.style is None or bout.restarted else seconds
 
 
@@ -132,6 +142,25 @@ def _stated_rate(table: Table, rate: float, paces: list[tuple[Pace, int]]) -> fl
         "`time_unit`, or name a `session` column if rows of several visits share their times. "
         "To lower the rate, use the `downsample` defense."
     )
+
+
+def _check_seconds(table: Table, time: float, rate: float, kind: str) -> None:
+    """Numbers are seconds by default, but not where that is all but certain to be a misreading."""
+    if kind == "acceleration" and rate <= 0.25 and not UNIX_TIMES[0] < time < UNIX_TIMES[1]:
+        sign, unit = f"has one sample of acceleration every {1 / rate:g} s", "ms, us or ns"
+    elif SERIAL_DATES[0] < time < SERIAL_DATES[1] and any(math.isclose(rate * e, 86_400, rel_tol=0.01) for e in EPOCHS):
+        sign, unit = f"has {rate:g} samples a second, but it looks like a spreadsheet's count of days", "d"
+    else:
+        return
+    raise InputError(
+        f"{table.path}: read as seconds, column '{table.time}' {sign}. "
+        f"Set `time_unit` to {unit}, or to s if seconds are right."
+    )
+
+
+def _lookalikes(names: list[str]) -> int:
+    bare = [re.sub(r"\W|(?<!\d)0+(?=\d)", "", unicodedata.normalize("NFKC", name).casefold()) for name in names[1:]]
+    return len(bare) - len(set(bare))
 
 
 def _some_samples(rows: Rows, bouts: list[Bout]) -> dict[str, NDArray[np.float32]]:

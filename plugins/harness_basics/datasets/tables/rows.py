@@ -70,7 +70,8 @@ class NameReader:
         names = (unicodedata.normalize("NFC", cell.strip().strip('"\ufeff').strip()) for cell in distinct)
         codes = [self.codes.setdefault(name, len(self.codes)) for name in names]
         coded = cells.replace_strict(distinct, codes, return_dtype=pl.Int32)
-        self.batches.append((coded.to_numpy(), runs["len"].to_numpy()))
+        # Copies, since a view would keep a buffer as long as the batch alive.
+        self.batches.append((coded.to_numpy().copy(), runs["len"].to_numpy().copy()))
 
     def finish(self, length: int, *, ids: bool) -> Names:
         if not self.batches:
@@ -88,7 +89,9 @@ def read_rows(table: Table) -> Rows:
     sources = [open_source(path, table) for path in table.files()]
     times = TimeReader(table, sources)
     names = {column: NameReader() for column in (table.subject, table.session, table.label)}
-    value_batches, time_batches, file_starts, length = [], [], [], 0
+    # These grow in place. Joining batches at the end would hold every sample twice.
+    samples, seconds, offsets = bytearray(), bytearray(), bytearray()
+    file_starts, length = [], 0
     for source in sources:
         file_starts.append(length)
         numbers = NumberReader(table.decimal)
@@ -101,26 +104,29 @@ def read_rows(table: Table) -> Rows:
                     reader.read(columns[name])
             signals = [columns[name] for name in table.signals]
             values, clock = _read_batch(signals, columns.get(table.time or ""), numbers, times)
-            value_batches.append(values)
-            time_batches.append(clock)
+            samples += values.tobytes()
+            if "time" in clock.columns:
+                seconds += clock["time"].to_numpy().tobytes()
+            if "offset" in clock.columns:
+                offsets += bytes(4 * length - len(offsets))  # for empty rows that came before the first time
+                offsets += clock["offset"].fill_null(0).to_numpy().tobytes()
             length += len(batch)
 
     origin = sources[0].path if len(sources) == 1 else table.path
     if not length:
         raise InputError(f"{origin} has a header but no rows. A table needs one row for each sample.")
-    values = _joined(value_batches, length)
+    values = np.frombuffer(samples, np.float32).reshape(length, -1)
     complete = np.ones(length, np.bool_)
     for name, channel in zip(table.signals, values.T, strict=True):
         present = np.isfinite(channel)
         if not present.any():
             raise InputError(f"{origin} has no values in the column '{name}'. Fill it, or correct `signals`.")
         complete &= present
-    clock = pl.concat(time_batches, how="diagonal")
     return Rows(
         values=values,
         complete=complete,
-        time=clock["time"].to_numpy() if table.time else np.zeros(length),
-        offset=clock["offset"].fill_null(0).to_numpy() if "offset" in clock.columns else None,
+        time=np.frombuffer(seconds) if table.time else np.zeros(length),
+        offset=np.frombuffer(offsets, np.int32) if offsets else None,
         style=times.style,
         person=names[table.subject].finish(length, ids=True),
         session=names[table.session].finish(length, ids=True),
@@ -144,16 +150,6 @@ def _read_batch(
     else:
         clock = times.from_numbers(time, needed, numbers) if numeric else times.from_clock(time, needed)
     return values.to_numpy(order="c"), clock
-
-
-def _joined(batches: list[NDArray[np.float32]], length: int) -> NDArray[np.float32]:
-    """Concatenate, emptying the list on the way so that the samples are never in memory twice."""
-    joined = np.empty((length, batches[0].shape[1]), np.float32)
-    while batches:
-        batch = batches.pop()
-        joined[length - len(batch) : length] = batch
-        length -= len(batch)
-    return joined
 
 
 def sessions(rows: Rows, table: Table, counts: Counter[str]) -> Iterator[Index]:

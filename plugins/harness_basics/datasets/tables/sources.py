@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import gzip
-import io
 import re
 import unicodedata
 import zlib
@@ -13,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import polars as pl
 
@@ -22,38 +22,75 @@ from harness_basics.datasets.table import Table
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 200  # lines
 BATCH_ROWS = 250_000
-SURPLUS = "\0surplus"  # the cell after a line's last column; no header can have this name
+BATCH_CHARACTERS = 1 << 23
 
 
 @dataclass(frozen=True)
-class Source:
+class ParquetSource:
     path: Path
-    cells: pl.LazyFrame  # under the scenario's names for the columns; all text, unless the file is Parquet
-    separator: str = ""  # empty for Parquet
-    header_line: int = 0
-    encoding: str = "utf-8"
+    places: dict[str, int]  # the scenario's name for a column, and its position in the file
+    separator: str = ""
 
-    def batches(self, *columns: str) -> Iterator[tuple[int, pl.DataFrame]]:
-        """The given columns, or all, with the number of rows before each batch."""
+    def batches(self) -> Iterator[tuple[int, pl.DataFrame]]:
         done = 0
-        with _explained(self.path, self.encoding):
-            for batch in self.cells.select(columns or pl.all()).collect_batches(chunk_size=BATCH_ROWS):
-                if SURPLUS in batch.columns and len(long := (batch[SURPLUS].str.strip_chars() != "").arg_true()):
-                    raise InputError(
-                        f"{self.where(done + long[0])} has more cells than the header. Put quotes around cells that "
-                        f"hold a {self.separator!r}, such as numbers with a decimal comma, or name every column."
-                    )
+        with _explained(self.path):
+            cells = pl.scan_parquet(self.path, glob=False, hive_partitioning=False).select(_chosen(self.places))
+            for batch in cells.collect_batches(chunk_size=BATCH_ROWS):
                 yield done, batch
                 done += len(batch)
 
     def where(self, row: int) -> str:
+        return f"{self.path}, row {row + 1}"
+
+
+@dataclass(frozen=True)
+class TextSource:
+    path: Path
+    places: dict[str, int]
+    separator: str
+    width: int  # cells in the header
+    header_line: int
+    encoding: str
+
+    def batches(self) -> Iterator[tuple[int, pl.DataFrame]]:
+        """The columns as text, with the number of rows before each batch."""
+        done = 0
+        with self._body() as text:
+            for block in _blocks(text):
+                batch = pl.read_csv(
+                    block,
+                    has_header=False,
+                    separator=self.separator,
+                    schema={str(place): pl.String for place in range(self.width + 1)},  # one more, to see a surplus
+                    missing_columns="insert",
+                    extra_columns="ignore",
+                    truncate_ragged_lines=True,
+                    raise_if_empty=False,
+                )
+                if len(long := (batch.to_series(self.width).str.strip_chars() != "").arg_true()):
+                    raise InputError(
+                        f"{self.where(done + long[0])} has more cells than the header. Put quotes around cells that "
+                        f"hold a {self.separator!r}, such as numbers with a decimal comma, or name every column."
+                    )
+                yield done, batch.select(_chosen(self.places))
+                done += len(batch)
+
+    def where(self, row: int) -> str:
         """The file and line of a row, counted from 0. It reads the file again, since a quoted cell may span lines."""
-        if not self.separator:
-            return f"{self.path}, row {row + 1}"
-        with _explained(self.path, self.encoding), _open_text(self.path, self.encoding) as text:
-            reader = csv.reader(islice(text, self.header_line, None), delimiter=self.separator)
+        with self._body() as text:
+            reader = csv.reader(text, delimiter=self.separator)
             next(islice(reader, row, row), None)
             return f"{self.path}, line {self.header_line + reader.line_num + 1}"
+
+    @contextmanager
+    def _body(self) -> Iterator[TextIO]:
+        with _explained(self.path, self.encoding), _open_text(self.path, self.encoding) as text:
+            for _ in range(self.header_line):
+                text.readline()
+            yield text
+
+
+Source = ParquetSource | TextSource
 
 
 @dataclass(frozen=True)
@@ -73,39 +110,36 @@ def open_source(path: Path, table: Table) -> Source:
     with _explained(path, table.encoding):
         magic = _first_bytes(path)
         if magic == b"PAR1":
-            cells = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-            places = _places(table.columns, cells.collect_schema().names(), str(path))
-            return Source(path, cells.select(pl.nth(place).alias(name) for name, place in places.items()))
+            header = pl.scan_parquet(path, glob=False, hive_partitioning=False).collect_schema().names()
+            return ParquetSource(path, _places(table.columns, header, str(path)))
         if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             raise InputError(f"{path} is a workbook or a zip archive. Save the sheet as CSV, or unpack the archive.")
         return _text_source(path, table)
 
 
-def _text_source(path: Path, table: Table) -> Source:
+def _text_source(path: Path, table: Table) -> TextSource:
     with _open_text(path, table.encoding) as text:
         head = list(islice(text, HEADER_WITHIN))
-        # Polars reads UTF-8 from the disk itself, without a copy in memory.
-        content = path if table.is_utf8 else "".join([*head, text.read()]).encode()
-    if not "".join(head).strip("\ufeff \r\n" + SEPARATORS):
+    if not "".join(head).strip("\ufeff \n" + SEPARATORS):
         raise InputError(f"{path} is empty. A table needs a header, then one row for each sample.")
     first, last, separator, header = _find_header(head, table.columns)
     places = _places(table.columns, header, f"{path}, line {first + 1},")
-    cells = pl.scan_csv(
-        content,
-        glob=False,
-        has_header=False,
-        skip_lines=last,
-        separator=separator,
-        eol_char=head[last - 1][-1] if head[last - 1].endswith("\r") else "\n",
-        schema={str(place): pl.String for place in range(len(header) + 1)},
-        missing_columns="insert",
-        extra_columns="ignore",
-        truncate_ragged_lines=True,
-        raise_if_empty=False,
-    )
-    places[SURPLUS] = len(header)
-    cells = cells.select(pl.nth(place).alias(name) for name, place in places.items())
-    return Source(path, cells, separator, last, table.encoding)
+    return TextSource(path, places, separator, len(header), last, table.encoding)
+
+
+def _blocks(text: TextIO) -> Iterator[bytes]:
+    """Whole rows, a few megabytes at a time. Polars' own streaming would hold most of the file in memory."""
+    while block := text.read(BATCH_CHARACTERS):
+        parts = [block, text.readline()]
+        quoted = sum(part.count('"') for part in parts if '"' in part) % 2
+        while quoted and (line := text.readline()):
+            parts.append(line)
+            quoted ^= line.count('"') % 2
+        yield "".join(parts).encode()
+
+
+def _chosen(places: dict[str, int]) -> list[pl.Expr]:
+    return [pl.nth(place).alias(name) for name, place in places.items()]
 
 
 def _find_header(head: Sequence[str], wanted: Sequence[str]) -> tuple[int, int, str, list[str]]:
@@ -151,22 +185,22 @@ def _first_bytes(path: Path) -> bytes:
         return file.read(4)
 
 
-def _open_text(path: Path, encoding: str) -> io.TextIOWrapper:
+def _open_text(path: Path, encoding: str) -> TextIO:
     if _first_bytes(path).startswith(b"\x1f\x8b"):
-        return io.TextIOWrapper(gzip.GzipFile(path), encoding, newline="")
-    return path.open(encoding=encoding, newline="")
+        return gzip.open(path, "rt", encoding=encoding)
+    return path.open(encoding=encoding)
 
 
 @contextmanager
-def _explained(path: Path, encoding: str) -> Iterator[None]:
+def _explained(path: Path, encoding: str = "utf-8") -> Iterator[None]:
     try:
         yield
-    except (UnicodeError, OSError, EOFError, zlib.error, csv.Error, pl.exceptions.PolarsError) as error:
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding} text. Save it as UTF-8, or set `encoding` (cp1252 or utf-16, for example)."
+        ) from None
+    except (OSError, EOFError, zlib.error, csv.Error, pl.exceptions.PolarsError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
-        if isinstance(error, UnicodeError) or "utf-8" in cause.lower():
-            raise InputError(
-                f"{path} is not {encoding} text. Save it as UTF-8, or set `encoding` (cp1252 or utf-16, for example)."
-            ) from None
         raise InputError(
             f"{path} cannot be read as a table ({cause}). Check that it is readable and complete and that its "
             "quotation marks come in pairs, or export it again."

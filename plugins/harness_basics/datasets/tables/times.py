@@ -14,6 +14,7 @@ from harness_basics.datasets.tables.sources import Column, Source
 
 SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86_400.0}
 LATEST = 1e11  # seconds; as a Unix time, the year 5138
+UNIX_TIMES = (9e8, 2.5e9)  # about the years 2000 to 2050
 
 CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S:%3f")
 CLEAR_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y")
@@ -52,10 +53,9 @@ class TimeReader:
         given, unit = numbers.read(column, needed), self.table.time_unit or "s"
         seconds = given * SECONDS[unit]
         if len(late := ((seconds.abs() > LATEST) & seconds.is_finite()).arg_true()):
-            likely = next((name for name in ("s", "ms", "us") if abs(given[late[0]]) * SECONDS[name] < LATEST), "ns")
-            raise column.error(
-                late[0], f"is too large for a time in {unit}. Set `time_unit`; as a Unix time it would be in {likely}."
-            )
+            fits = [name for name in SECONDS if UNIX_TIMES[0] < given[late[0]] * SECONDS[name] < UNIX_TIMES[1]]
+            hint = f"it looks like a Unix time in {fits[0]}" if fits else "the smaller units are ms, us and ns"
+            raise column.error(late[0], f"is too large for a time in {unit}. Set `time_unit`; {hint}.")
         return pl.DataFrame({"time": seconds})
 
     def from_clock(self, column: Column, needed: pl.Series) -> pl.DataFrame:
@@ -71,7 +71,7 @@ class TimeReader:
             return pl.DataFrame({"time": cells.to_physical() / 1e9})
         if not cells.dtype.is_temporal():
             raise column.error(0, f"is of type {cells.dtype}. Name a column of numbers or date-times as `time`.")
-        times = pl.DataFrame({"time": cells.dt.epoch("us") / 1e6})
+        times = pl.DataFrame({"time": _since_1970(cells)})
         if not getattr(cells.dtype, "time_zone", None):
             self._keep_to("local date-times", column, 0)
             return times
@@ -127,8 +127,8 @@ class TimeReader:
             return self.day_first
         matters = False
         for source in self.sources:
-            for _, batch in source.batches(column.cells.name):
-                if not is_text(cells := batch.to_series()):
+            for _, batch in source.batches():
+                if not is_text(cells := batch[column.cells.name]):
                     break
                 for date in trimmed(cells.cast(pl.String).str.head(14).unique(maintain_order=True)).drop_nulls():
                     if parts := re.match(DAY_AND_MONTH, date):
@@ -170,5 +170,10 @@ def _parsed(text: pl.Series, spelling: Spelling) -> pl.Series:
     if spelling.style == "times of day":
         return text.str.to_time(spelling.format, strict=False, cache=False).to_physical() / 1e9
     moments = text.str.to_datetime(spelling.format, time_unit="us", strict=False, cache=False)
-    seconds = moments.dt.epoch("us") / 1e6 - spelling.offset
-    return seconds.set((seconds < YEAR_1000).fill_null(False), None)
+    return _since_1970(moments) - spelling.offset
+
+
+def _since_1970(moments: pl.Series) -> pl.Series:
+    """Seconds; null for years that no sensor has seen."""
+    seconds = moments.dt.epoch("us") / 1e6
+    return seconds.set(~seconds.is_between(YEAR_1000, LATEST).fill_null(True), None)

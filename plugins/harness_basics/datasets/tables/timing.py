@@ -10,7 +10,7 @@ from harness_basics.datasets.tables.rows import Seconds
 COMMON_RATES = (1, 2, 4, 5, 8, 10, 12.5, 16, 20, 25, 30, 32, 40, 50, 60, 64, 100, 125, 128, 200, 250, 256, 500, 512)
 DRIFT = 0.02  # how far a device's clock strays from its nominal rate
 NOISE = 1e-6  # seconds; float64 holds a Unix time a little better than this
-ENOUGH_ROWS = 20_000  # to measure a rate
+ENOUGH_ROWS = 10_000  # to measure a rate
 
 
 class Pace(NamedTuple):
@@ -27,7 +27,6 @@ def usual_step(times: Seconds) -> float:
 
 
 def pace(times: Seconds, *, coarse: bool) -> Pace | None:
-    times = times[:ENOUGH_ROWS]
     if not (usual := usual_step(times)):
         return None
     steps = np.diff(times)
