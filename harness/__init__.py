@@ -1,8 +1,23 @@
 """Measure how easily people are re-identified from wearable sensor data, and what each defense costs."""
 
+from typing import TYPE_CHECKING
+
 from harness.errors import InputError, did_you_mean
 from harness.plugin import Attack, Dataset, Defense, Example, Guarantee, People, Recording, Task, hookimpl
 from harness.trace import Segment, Trace
+
+if TYPE_CHECKING:
+    from harness.results import Results
+    from harness.runner import run
+else:  # on first use, since plugins and workers need neither
+
+    def __getattr__(name: str) -> object:
+        if name in ("Results", "run"):
+            from harness import runner
+
+            return getattr(runner, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "Attack",
@@ -13,9 +28,11 @@ __all__ = [
     "InputError",
     "People",
     "Recording",
+    "Results",
     "Segment",
     "Task",
     "Trace",
     "did_you_mean",
     "hookimpl",
+    "run",
 ]

@@ -49,6 +49,7 @@ class Example:
     clean: Trace
     released: Trace | None
     labels: Sequence[str | None]  # by `segment.recording`, in both traces
+    classes: Sequence[str]  # every label in the dataset, in a fixed order
 
 
 class Plugin:

@@ -1,0 +1,167 @@
+"""From the outcomes of cells to the rows of the table and the standings of the leaderboard."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from harness.cell import Cell, Outcome
+from harness.metrics.open_set import FAR_GRID
+from harness.plan import Plan, Setting
+from harness.results import Board, Curve, Privacy, Row, Standing
+from harness.risk import Attacked, Measured, measure_attack, worst_case
+from harness.spec import Chain, Spec, publishable
+from harness.utility import measure_task, utility_kept
+
+# Undefended data must beat luck this clearly before a defense's low risk counts as evidence.
+CONCLUSIVE_P = 0.01
+_SPLIT_FLAGS = {"temporal": ["same-session"], "same-recording": ["same-recording"], "cross-session": []}
+
+
+class Tables:
+    """Everything derived from a finished plan."""
+
+    def __init__(self, plan: Plan, outcomes: Mapping[str, Outcome], population: int, flags: Sequence[str]) -> None:
+        self.plan, self.flags = plan, list(flags)
+
+        def of(cells: Sequence[Cell]) -> list[Outcome]:
+            return [outcomes[cell.key] for cell in cells]
+
+        self.attacked = {
+            (chain, setting): {
+                key: measure_attack(of(cells), setting.protocol, population) for key, cells in own.items()
+            }
+            for (chain, setting), own in plan.attack_cells.items()
+        }
+        self.risks = {
+            key: worst_case({f"{spec.label} ({knowledge})": one for (spec, knowledge), one in own.items()})
+            for key, own in self.attacked.items()
+        }
+        self.used = {
+            chain: {spec: measure_task(of(cells), spec.cls) for spec, cells in own.items()}
+            for chain, own in plan.task_cells.items()
+        }
+        # Holding the clean original is another threat model, so it never mixes into the headline.
+        usual = [setting for setting in plan.settings if setting.split.name != "same-recording"]
+        apart = [setting for setting in plan.settings if setting not in usual]
+        titled = {"Leaderboard": usual, "Against someone who holds the clean original": apart}
+        self.groups = {title: settings for title, settings in titled.items() if settings}
+        self.headline = next(iter(self.groups.values()))
+
+    def boards(self) -> list[Board]:
+        return [
+            Board(title=title, standings=_ranked([self.standing(chain, settings) for chain in self.plan.defenses]))
+            for title, settings in self.groups.items()
+        ]
+
+    def standing(self, chain: Chain, settings: Sequence[Setting]) -> Standing:
+        """The defense at the worst of these settings."""
+        used = self.used[chain]
+        standing = Standing(
+            label=chain.label,
+            defense=chain.name,
+            defense_params=chain.given,
+            undefended=not chain.active,
+            status="ok",
+            utility=utility_kept(list(used.values()), list(self.used[self.plan.baseline].values())),
+            tasks={f"{s.label} {s.cls.metric}": one.figures[s.cls.metric][0] for s, one in used.items() if one.figures},
+            flags=sorted({*self.flags, *(flag for s in settings for flag in _SPLIT_FLAGS[s.split.name])}),
+        )
+        measured: list[tuple[Spec[Any], Measured]] = list(used.items())
+        measured += [(spec, one) for s in settings for (spec, _), one in self.attacked[chain, s].items()]
+        if failed := sorted({spec.name for spec, one in measured if one.status == "failed"}):
+            return standing.model_copy(update={"status": "failed", "note": f"failed cells: {', '.join(failed)}"})
+        risks = {setting: risk for setting in settings if (risk := self.risks[chain, setting])}
+        if len(risks) < len(settings):
+            reasons = [one.note for spec, one in measured if one.note and spec not in used] or ["no attack applies"]
+            return standing.model_copy(update={"status": "not_applicable", "note": reasons[-1]})
+
+        setting = max(risks, key=lambda setting: risks[setting].estimate.value)
+        worst = risks[setting]
+        facts = [fact for risk in risks.values() for fact in risk.attacked.facts]
+        promises = [Privacy(**fact["guarantee"]) for fact in facts if fact["guarantee"]]
+        standing.risk = worst.estimate.model_copy(update={"high": max(r.estimate.high for r in risks.values())})
+        standing.strongest_attack, standing.setting = worst.strongest, setting.swept
+        standing.chance, standing.risk_by_luck, standing.people = worst.chance, worst.by_luck, worst.people
+        standing.p_value = min(risk.p_value for risk in risks.values())
+        standing.suppressed = max(fact["suppressed"] for fact in facts)
+        standing.privacy = max(promises, key=lambda promise: promise.epsilon_person, default=None)
+        if standing.suppressed:
+            standing.flags.append("suppressed")
+        if not self._beats_luck(self.plan.baseline, settings) and not self._beats_luck(chain, settings):
+            standing.flags.append("inconclusive")
+        return standing
+
+    def rows(self) -> Iterator[Row]:
+        for chain in self.plan.defenses:
+            headline = self.standing(chain, self.headline)
+            yield from _summary_rows(headline, {}, max((one.people for one in self.used[chain].values()), default=0))
+            for setting in self.plan.settings:
+                standing = self.standing(chain, [setting]) if setting.swept else headline
+                if setting.swept:
+                    yield from _summary_rows(standing, setting.swept, 0)
+                for (spec, knowledge), attacked in self.attacked[chain, setting].items():
+                    about = {
+                        "kind": "attack",
+                        "knowledge": knowledge,
+                        "setting": setting.swept,
+                        "flags": standing.flags,
+                    }
+                    yield from _cell_rows(standing, spec, attacked, "rank1", about)
+            for task, used in self.used[chain].items():
+                flags = [flag for flag in headline.flags if flag in ("simulated", "suppressed")]
+                yield from _cell_rows(headline, task, used, task.cls.metric, {"kind": "task", "flags": flags})
+
+    def curves(self) -> Iterator[Curve]:
+        """For each defense and setting, the ROC with the largest area."""
+        for (chain, setting), own in self.attacked.items():
+            opened: dict[tuple[Spec[Any], str], Attacked] = {key: one for key, one in own.items() if one.tmr_by_far}
+            if opened and chain in self.plan.defenses and self.risks[chain, setting]:
+                spec, knowledge = max(opened, key=lambda key: opened[key].figures["auc"][0].value)
+                tmr, attack = opened[spec, knowledge].tmr_by_far, f"{spec.label} ({knowledge})"
+                yield Curve(defense=chain.label, attack=attack, setting=setting.swept, far=FAR_GRID.tolist(), tmr=tmr)
+
+    def _beats_luck(self, chain: Chain, settings: Sequence[Setting]) -> bool:
+        level = max(CONCLUSIVE_P / len(settings), 0.001)  # each setting is another try; a test has 2,000 permutations
+        return any(risk.p_value <= level for setting in settings if (risk := self.risks[chain, setting]))
+
+
+def _ranked(standings: Sequence[Standing]) -> list[Standing]:
+    points = [(s.risk.value, s.utility.value if s.utility else 0.0, s) for s in standings if s.risk]
+    points.sort(key=lambda point: (point[0], -point[1]))
+    for rank, (risk, utility, standing) in enumerate(points, 1):
+        beaten = any(r <= risk and u >= utility and (r, u) != (risk, utility) for r, u, _ in points)
+        standing.rank = rank
+        standing.pareto = bool(standing.utility) and not beaten and "inconclusive" not in standing.flags
+    return [standing for _, _, standing in points] + [standing for standing in standings if not standing.risk]
+
+
+def _summary_rows(standing: Standing, setting: dict[str, Any], task_people: int) -> Iterator[Row]:
+    def row(metric: str, **columns: Any) -> Row:
+        about: dict[str, Any] = {"kind": "summary", "setting": setting, "flags": standing.flags, "n": standing.people}
+        return Row(defense=standing.defense, defense_params=standing.defense_params, metric=metric, **about | columns)
+
+    if standing.risk is None:
+        yield row("risk", status=standing.status, note=standing.note)
+        return
+    yield row("risk", **dict(standing.risk), chance=standing.chance, note=standing.strongest_attack)
+    yield row("chance", value=standing.chance)
+    yield row("risk_by_luck", value=standing.risk_by_luck)
+    yield row("p_value", value=standing.p_value)
+    if standing.utility and task_people:
+        yield row("utility", **dict(standing.utility), n=task_people)
+    if promise := standing.privacy:
+        terms = f"delta {promise.delta:g}; does not cover {', '.join(promise.not_covered)}"
+        yield row("epsilon", value=promise.epsilon, note=f"per {promise.unit}; {terms}")
+        yield row("epsilon_person", value=promise.epsilon_person, note=f"per person, as released here; {terms}")
+
+
+def _cell_rows(
+    standing: Standing, spec: Spec[Any], measured: Measured, main: str, about: dict[str, Any]
+) -> Iterator[Row]:
+    about = about | {"defense": standing.defense, "defense_params": standing.defense_params}
+    about |= {"plugin": spec.name, "plugin_params": publishable(spec.given)}
+    if measured.status != "ok":
+        yield Row(metric=main, status=measured.status, note=measured.note, **about)
+    for metric, (figure, people, chance) in measured.figures.items():
+        yield Row(metric=metric, **dict(figure), n=people, chance=chance, **about)

@@ -1,0 +1,86 @@
+"""What attack and task cells share: a key, and a file in the cache that is either whole or absent."""
+
+from __future__ import annotations
+
+import io
+import json
+import random
+import zipfile
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.cache import derive_seed, digest, write_atomically
+from harness.defend import NotApplicable
+from harness.plugin import Plugin
+from harness.protocol import Protocol
+from harness.spec import Chain, Spec
+from harness.store import Store
+
+_USED_BY_METRICS_ONLY = ("target_far", "present_prior")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["ok", "failed", "not_applicable"] = "ok"
+    note: str = ""
+    facts: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """Self-contained: any process that can reach the store and the cache by path can compute it."""
+
+    store: Path
+    cache: Path
+    core: str  # the digest of the core's code that it runs
+    protocol: Protocol
+    seed: int
+    chain: Chain
+    plugin: Spec[Any]
+    knowledge: str = ""
+
+    @property
+    def specs(self) -> list[Spec[Plugin]]:
+        return [*self.chain.active, self.plugin]
+
+    @cached_property
+    def key(self) -> str:
+        informed = self.knowledge == "informed" and bool(self.chain.active)  # without a defense, both know the same
+        unused = (*_USED_BY_METRICS_ONLY, *(() if informed else ("replays",)))
+        protocol = {name: value for name, value in vars(self.protocol).items() if name not in unused}
+        return digest(self.store.name, self.core, protocol, self.seed, self.chain.key, self.plugin.key, informed)
+
+    def compute(self, store: Store) -> Outcome:
+        raise NotImplementedError
+
+    def __call__(self) -> None:
+        # For plugins that draw from the global generators: no figure may depend on which cell ran before.
+        random.seed(derive_seed(self.seed, "global"))
+        np.random.seed(derive_seed(self.seed, "global"))  # noqa: NPY002
+        try:
+            outcome = self.compute(_opened(self.store))
+        except NotApplicable as reason:
+            outcome = Outcome("not_applicable", str(reason))
+        content = io.BytesIO()
+        arrays: dict[str, Any] = outcome.arrays
+        np.savez(content, head=json.dumps([outcome.status, outcome.note, outcome.facts], default=float), **arrays)
+        write_atomically(self.cache / f"{self.key}.npz", content.getvalue())
+
+    def stored(self) -> Outcome | None:
+        """None if it is not computed yet, or its file is damaged."""
+        try:
+            with (self.cache / f"{self.key}.npz").open("rb") as stream, np.load(stream) as file:
+                arrays = dict(file)
+            status, note, facts = json.loads(arrays.pop("head").item())
+        except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+            return None
+        return Outcome(status, note, facts, arrays)
+
+
+_opened = lru_cache(maxsize=1)(Store)

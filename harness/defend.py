@@ -1,0 +1,120 @@
+"""Putting a side through a chain of defenses, and keeping track of who is in each released record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.cache import derive_seed
+from harness.errors import ContractError
+from harness.plugin import Defense, Guarantee, Learner, Plugin
+from harness.spec import Chain
+from harness.trace import Trace
+
+
+class NotApplicable(Exception):
+    """The cell cannot be measured, which is neither a failure nor privacy."""
+
+
+class Record(NamedTuple):
+    trace: Trace
+    people: tuple[int, ...]  # who contributed, in order
+
+
+@dataclass(frozen=True)
+class Release:
+    records: list[Record]
+    guarantee: Guarantee | None
+
+
+class Defender:
+    """A chain built and prepared once, for the real release and for the attacker's replays alike."""
+
+    def __init__(self, chain: Chain, background: Mapping[int, Trace], seed: int) -> None:
+        self.seed = seed
+        self.steps: list[Defense] = []
+        for position, spec in enumerate(chain.active):
+            defense = spec.build(derive_seed(seed, "defense", position))
+            if background and learns(spec.cls):
+                prepare(defense, self.release(background, "background").records)
+            self.steps.append(defense)
+
+    def release(self, side: Mapping[int, Trace], purpose: str) -> Release:
+        """Each `purpose` has randomness of its own, so that no replay shares noise with the real release."""
+        rng = np.random.default_rng(derive_seed(self.seed, "noise", purpose))
+        records = [Record(side[person], (person,)) for person in sorted(side)]
+        guarantees = []
+        for defense in self.steps:
+            if not records:
+                break
+            require_kind(defense, records[0].trace)
+            records = shuffled(records, rng)  # a position says nothing about who it is
+            traces = [record.trace.replace(sources=frozenset([index])) for index, record in enumerate(records)]
+            # What a step promises for a trace holds for a person only if the person is in just one.
+            if len(side_of(records)) == sum(len(record.people) for record in records):
+                guarantees.append(defense.guarantee(traces))
+            records = [_record(trace, records, defense) for trace in defense.apply(traces, rng)]
+        # Later steps only process the output of earlier ones, so the strongest promise holds for the chain.
+        strongest = min(filter(None, guarantees), key=lambda promise: promise.epsilon_person, default=None)
+        return Release(sorted(records, key=lambda record: record.people), strongest)
+
+    def replays(self, side: Mapping[int, Trace], count: int, purpose: str) -> Iterator[list[Record]]:
+        """The attacker's own runs of the defense. One is enough where a second gives the same."""
+        first = self.release(side, f"{purpose} 0").records
+        yield first
+        for number in range(1, count):
+            records = self.release(side, f"{purpose} {number}").records
+            if number == 1 and len(records) == len(first) and all(map(_same, first, records)):
+                return
+            yield records
+
+
+def learns(cls: type[Learner]) -> bool:
+    return cls.prepare is not Learner.prepare
+
+
+def prepare(plugin: Learner, records: Sequence[Record]) -> None:
+    traces, people = credited(records)
+    plugin.prepare(traces, np.unique(people, return_inverse=True)[1])
+
+
+def credited(records: Sequence[Record]) -> tuple[list[Trace], list[int]]:
+    """Traces and their people, with a merged record once for each contributor."""
+    return [r.trace for r in records for _ in r.people], [person for r in records for person in r.people]
+
+
+def side_of(records: Sequence[Record]) -> set[int]:
+    return {person for record in records for person in record.people}
+
+
+def shuffled(records: Sequence[Record], rng: np.random.Generator) -> list[Record]:
+    return [records[index] for index in rng.permutation(len(records))]
+
+
+def accepts(plugin: Plugin | type[Plugin], kind: str) -> bool:
+    return plugin.kinds is None or kind in ([plugin.kinds] if isinstance(plugin.kinds, str) else plugin.kinds)
+
+
+def require_kind(plugin: Plugin, trace: Trace) -> None:
+    if not accepts(plugin, trace.kind):
+        raise NotApplicable(f"'{plugin.name}' does not take data of the kind '{trace.kind}'")
+
+
+def _record(trace: object, inputs: Sequence[Record], defense: Defense) -> Record:
+    if not isinstance(trace, Trace) or not trace.sources or not all(0 <= i < len(inputs) for i in trace.sources):
+        raise ContractError(
+            f"defense '{defense.name}' must yield traces made from its input by replace, select, map_segments or "
+            "Trace.merge; otherwise nobody knows whose they are"
+        )
+    people = side_of([inputs[index] for index in trace.sources])
+    # A copy, since the defense may reuse its buffer, or yield views of one array that holds everyone in order.
+    return Record(trace.replace(values=trace.values.copy(), sources=frozenset()), tuple(sorted(people)))
+
+
+def _same(one: Record, other: Record) -> bool:
+    a, b = one.trace, other.trace
+    same_layout = (one.people, a.rate, a.segments, a.attributes) == (other.people, b.rate, b.segments, b.attributes)
+    return same_layout and np.array_equal(a.values, b.values)

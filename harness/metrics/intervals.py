@@ -1,0 +1,58 @@
+"""95% intervals with people as the unit."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from harness.results import Estimate
+from harness.scores import Floats
+
+_NORMAL = NormalDist()
+
+
+def rate_interval(rates: Floats, comparisons: int = 1) -> Estimate:
+    """The mean of each person's rate, with an Agresti-Coull interval on the effective number of people.
+
+    That number is where resampling people would give the same variance: n for one yes or no a person, and more where
+    several probes each show people to be alike. `comparisons` widens the lower end for the best of that many rates.
+    """
+    people, mean = len(rates), float(np.mean(rates))
+    spread, most = float(np.sum((rates - mean) ** 2)), mean * (1 - mean)
+    # One imagined person at the extreme stands for those too rare to be in the sample. No spread at all shows nothing.
+    effective = people * (people + 1) / (spread / most + 1) if spread > 1e-12 else people
+
+    def bound(tail: float) -> float:
+        z = _NORMAL.inv_cdf(tail)
+        centre = (mean * effective + z * z / 2) / (effective + z * z)
+        return centre + z * math.sqrt(centre * (1 - centre) / (effective + z * z))
+
+    return estimate(mean, max(0.0, bound(0.025 / comparisons)), min(1.0, bound(0.975)))
+
+
+def bootstrap_interval(draws: Floats, people: int, worst: float, best: float) -> Estimate:
+    """`draws` holds a figure and then its value under each resampling of people."""
+    value = float(draws[0])
+    floor, ceiling = sorted((worst, best))
+    if np.ptp(draws) < 1e-9 or people < 2:
+        # Everyone agreed, yet up to this share of the population could be at either end of the scale.
+        unseen = 1 - 0.025 ** (1 / people)
+        return estimate(value, value + unseen * min(0, floor - value), value + unseen * max(0, ceiling - value))
+    # Percentiles alone are too narrow for few people.
+    widening = _student_over_normal(people - 1) * math.sqrt((people + 1) / (people - 1))
+    low, high = value + widening * (np.quantile(draws[1:], [0.025, 0.975]) - value)
+    low = max(low, floor) if draws.min() >= floor else low
+    high = min(high, ceiling) if draws.max() <= ceiling else high
+    return estimate(value, min(low, value), max(high, value))
+
+
+def estimate(value: float, low: float, high: float) -> Estimate:
+    # Beyond these digits the order of summation shows, which varies with the number of threads.
+    value, low, high = (round(float(number), 10) + 0.0 for number in (value, low, high))
+    return Estimate(value=value, low=low, high=high)
+
+
+def _student_over_normal(freedom: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975)) / _NORMAL.inv_cdf(0.975)

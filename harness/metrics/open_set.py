@@ -1,0 +1,107 @@
+"""The open set: the attacker names its best match only where that score is above a threshold."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harness.metrics.identification import by_person, hits, members, over_repeats
+from harness.metrics.intervals import bootstrap_interval, estimate, rate_interval
+from harness.resampling import person_weights
+from harness.results import Estimate
+from harness.scores import Floats, Integers, Scores
+
+FAR_GRID = np.array([0, 0.001, 0.002, 0.005, *np.arange(1, 101) / 100])
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One repeat, with the people outside its gallery."""
+
+    scores: Scores
+    absent: Sequence[int]
+    validation: Sequence[int]
+
+    @property
+    def members(self) -> Integers:
+        return members(self.scores, [*self.absent, *self.validation])
+
+    @property
+    def best(self) -> Floats:
+        return self.scores.top_scores[:, 0]
+
+    def strangers(self, people: Sequence[int]) -> Integers:
+        """The rows of `scores.owners` for those people's probes that hold nobody from the gallery."""
+        owners = self.scores.owners
+        return owners[np.isin(owners[:, 1], people) & ~np.isin(owners[:, 0], self.scores.truth[:, 0])]
+
+    @property
+    def is_open(self) -> bool:
+        return bool(len(self.strangers(self.absent)) and len(self.strangers(self.validation)))
+
+
+@dataclass(frozen=True)
+class OpenSet:
+    figures: dict[str, tuple[Estimate, int, float | None]]  # with the number of people, and chance
+    tmr_by_far: list[float]  # at FAR_GRID
+
+
+def open_set(trials: Sequence[Trial], target_far: float, prior: float, chance: float, population: int) -> OpenSet:
+    matched, accepted, curves = [], [], []
+    for trial in trials:
+        named = trial.best > threshold(trial, target_far)
+        matched.append(by_person(trial.scores, trial.members, named * hits(trial.scores, 1), population))
+        accepted.append(by_person(trial.scores, trial.strangers(trial.absent), named.astype(float), population))
+        curves.append(_resampled_curves(trial, population))
+    tmr, far = rate_interval(over_repeats(matched)), rate_interval(over_repeats(accepted))
+    present, absent = len(over_repeats(matched)), len(over_repeats(accepted))
+    everyone = len(over_repeats(matched + accepted))
+    risk = prior * tmr.value + (1 - prior) * (1 - far.value)
+    below = math.hypot(prior * (tmr.value - tmr.low), (1 - prior) * (far.high - far.value))
+    above = math.hypot(prior * (tmr.high - tmr.value), (1 - prior) * (far.value - far.low))
+    mean = np.mean(curves, axis=0)
+    figures = {
+        "tmr": (tmr, present, far.value * chance),
+        "far": (far, absent, None),
+        "open_set_risk": (estimate(risk, risk - below, risk + above), everyone, 1 - prior),  # always saying "absent"
+        "eer": (bootstrap_interval(mean[:, 0], min(present, absent), 1, 0), everyone, 1 / (1 + chance)),
+        "auc": (bootstrap_interval(mean[:, 1], min(present, absent), 0, 1), everyone, chance / 2),
+    }
+    return OpenSet(figures, mean[0, 2:].round(10).tolist())
+
+
+def threshold(trial: Trial, target_far: float) -> float:
+    """The lowest score that at most `target_far` of the validation people's probes exceed."""
+    probes, _, weights = _weighted_probes(trial.scores, trial.strangers(trial.validation))
+    order = np.argsort(-trial.best[probes], kind="stable")
+    too_many = np.cumsum(weights[order]) / weights.sum() > target_far + 1e-12
+    return float(trial.best[probes][order][np.argmax(too_many)])
+
+
+def _resampled_curves(trial: Trial, population: int) -> Floats:
+    """A row for each resampling of people: the equal error rate, the area, and the TMR at each of FAR_GRID."""
+    levels, level = np.unique(-trial.best, return_inverse=True)
+    present = _weighted_probes(trial.scores, trial.members)
+    absent = _weighted_probes(trial.scores, trial.strangers(trial.absent))
+    right = hits(trial.scores, 1)
+
+    def rising(probes: Integers, weights: Floats, credit: Floats | float) -> Floats:
+        return np.cumsum(np.bincount(level[probes] + 1, weights * credit / weights.sum(), len(levels) + 1))
+
+    rows = []
+    for draw in person_weights(population):
+        tmr = rising(present[0], present[2] * draw[present[1]], right[present[0]])
+        far = rising(absent[0], absent[2] * draw[absent[1]], 1.0)
+        eer = np.interp(1, far + tmr, far)  # where FAR = 1 - TMR
+        rows.append([eer, np.trapezoid(tmr, far), *np.interp(FAR_GRID + 1e-12, far, tmr)])
+    return np.array(rows)
+
+
+def _weighted_probes(scores: Scores, owners: Integers) -> tuple[Integers, Integers, Floats]:
+    """Every (probe, person) of these owners, with weights that sum to one for each person."""
+    order = np.argsort(scores.group, kind="stable")
+    of_group = np.split(order, np.cumsum(np.bincount(scores.group))[:-1])
+    probes = np.concatenate([of_group[group] for group in owners[:, 0]])
+    people = np.repeat(owners[:, 1], [len(of_group[group]) for group in owners[:, 0]])
+    return probes, people, 1 / np.bincount(people)[people]

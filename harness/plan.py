@@ -1,0 +1,193 @@
+"""The grid of cells that a scenario asks for on its data."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from harness.attack_cell import AttackCell
+from harness.cache import cache_folder
+from harness.cell import Cell
+from harness.defend import accepts
+from harness.errors import InputError
+from harness.parameters import refuse_too_many
+from harness.plugin import Attack, Plugin, Task
+from harness.protocol import Protocol
+from harness.scenario import Reader, Scenario
+from harness.spec import Chain, Spec
+from harness.split import Split, refuse_shared_samples, split
+from harness.store import Store, natural_order
+from harness.task_cell import TaskCell
+
+KNOWLEDGE = ("naive", "informed")
+Entry = TypeVar("Entry", bound=Chain | Spec[Any])
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The names given to --add, --attack and --defense."""
+
+    add: Sequence[str] = ()
+    attacks: Sequence[str] = ()
+    defenses: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    protocol: Protocol
+    swept: dict[str, Any]
+    split: Split  # for the first seed
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: list[Setting]
+    baseline: Chain  # always measured, since it decides whether a low risk means anything
+    defenses: list[Chain]
+    attacks: list[Spec[Attack]]
+    tasks: list[Spec[Task]]
+    partial: bool
+    # Each holds one cell a seed.
+    attack_cells: dict[tuple[Chain, Setting], dict[tuple[Spec[Attack], str], list[Cell]]]
+    task_cells: dict[Chain, dict[Spec[Task], list[Cell]]]
+
+    @property
+    def cells(self) -> list[Cell]:
+        """Those with distinct keys, informed ones first because they take longest."""
+        groups = [
+            cells for grid in (self.attack_cells, self.task_cells) for own in grid.values() for cells in own.values()
+        ]
+        distinct = {cell.key: cell for cells in groups for cell in cells}
+        return sorted(distinct.values(), key=lambda cell: cell.knowledge != "informed")
+
+
+def check_selection(selection: Selection, scenario: Scenario, reader: Reader) -> None:
+    """Refuse unknown names before any data is read."""
+    chains = {chain.name for chain in scenario.defenses}
+    for option, names, roles in (
+        ("--add", selection.add, ("attack", "defense")),
+        ("--attack", selection.attacks, ("attack",)),
+        ("--defense", [name for name in selection.defenses if name not in chains], ("defense",)),
+    ):
+        for name in names:
+            try:
+                reader.registry.find(name, *roles)
+            except LookupError as error:
+                raise InputError(f"{option} {name}: {error}") from error
+
+
+def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: Store) -> Plan:
+    settings = _settings(scenario, store)
+    added_attacks = [name for name in selection.add if name in reader.registry.named("attack")]
+    added_defenses = [name for name in selection.add if name not in added_attacks]
+    defenses = _chosen(
+        scenario.defenses, selection.defenses, added_defenses, lambda name: reader.chains(name, _named(reader, name))
+    )
+    kinds = {store.kind} | {step.cls.output_kind for chain in defenses for step in chain.steps if step.cls.output_kind}
+
+    def misfit(cls: type[Plugin]) -> str:
+        return _misfit(cls, kinds, {setting.split.name for setting in settings}, store)
+
+    def installed(role: str) -> list[Spec[Any]]:
+        usable = [name for name, cls in reader.registry.named(role).items() if not misfit(cls)]
+        return [spec for name in usable for spec in reader.specs(role, name, (f"{role}s",))]
+
+    own_attacks = installed("attack") if scenario.attacks is None else scenario.attacks
+    attacks = _chosen(
+        own_attacks, selection.attacks, added_attacks, lambda name: reader.specs("attack", name, _named(reader, name))
+    )
+    tasks = _ordered(installed("task") if scenario.tasks is None else scenario.tasks)
+    for spec in [*attacks, *tasks, *(step for chain in defenses for step in chain.steps)]:
+        if reason := misfit(spec.cls):
+            raise scenario.document.error(reader.keys[spec], f"'{spec.name}' fits nothing here: {reason}.")
+    if not attacks:
+        raise scenario.document.error(("attacks",), f"no installed attack takes data of the kind '{store.kind}'.")
+    left_out = {spec.key for spec in own_attacks} - {spec.key for spec in attacks}
+    partial = bool(left_out or (scenario.attacks is None and reader.registry.broken))
+
+    baseline = next((chain for chain in defenses if not chain.active), Chain([]))
+    chains = list(dict.fromkeys([baseline, *defenses]))
+    refuse_too_many(
+        len(chains) * len(scenario.seeds) * (2 * len(settings) * len(attacks) + len(tasks)), scenario.document, ()
+    )
+    cache = cache_folder("cells")
+    core: dict[type[Cell], str] = {kind: reader.sources.of_module(kind.__module__) for kind in (AttackCell, TaskCell)}
+
+    def cells(kind: type[Cell], protocol: Protocol, chain: Chain, spec: Spec[Any], knowledge: str = "") -> list[Cell]:
+        return [
+            kind(store.folder, cache, core[kind], protocol, seed, chain, spec, knowledge) for seed in scenario.seeds
+        ]
+
+    attack_cells = {
+        (chain, setting): {
+            (spec, knowledge): cells(AttackCell, setting.protocol, chain, spec, knowledge)
+            for spec in attacks
+            if spec.cls.splits is None or setting.split.name in spec.cls.splits
+            for knowledge in KNOWLEDGE
+        }
+        for chain in chains
+        for setting in settings
+    }
+    # Utility is of whole recordings, so one measurement serves every setting.
+    for_tasks = Protocol(
+        background=max(protocol.background for protocol in scenario.protocols),
+        disclose=sorted({word for protocol in scenario.protocols for word in protocol.disclose or ()}),
+    )
+    task_cells = {chain: {spec: cells(TaskCell, for_tasks, chain, spec) for spec in tasks} for chain in chains}
+    return Plan(settings, baseline, defenses, attacks, tasks, partial, attack_cells, task_cells)
+
+
+def _settings(scenario: Scenario, store: Store) -> list[Setting]:
+    first = vars(scenario.protocols[0])
+    swept = [name for name in first if any(getattr(other, name) != first[name] for other in scenario.protocols)]
+    settings = []
+    for protocol in scenario.protocols:
+        try:
+            splits = [split(store, protocol, seed) for seed in scenario.seeds]
+            for sides in splits:
+                refuse_shared_samples(store, sides)
+        except InputError as error:
+            raise scenario.document.error(("protocol",), str(error)) from error
+        values = {name: getattr(protocol, name) for name in swept}
+        settings.append(Setting(protocol, values, splits[0]))
+    return sorted(settings, key=lambda setting: _order(setting.swept))
+
+
+def _misfit(cls: type[Plugin], kinds: set[str], splits: set[str], store: Store) -> str:
+    if not any(accepts(cls, kind) for kind in kinds):
+        return f"it takes {' or '.join(cls.kinds or ())}, and the data's kind is '{store.kind}'"
+    if issubclass(cls, Attack) and cls.goal != "identity":
+        return f"its goal is '{cls.goal}', and only 'identity' is measured"
+    if issubclass(cls, Attack) and cls.splits is not None and not any(name in cls.splits for name in splits):
+        return f"it is meant for `split: {' or '.join(cls.splits)}`"
+    if issubclass(cls, Task) and cls.needs_labels and len({bout.label for bout in store.bouts} - {None}) < 2:
+        return "it needs data with at least two labels"
+    return ""
+
+
+def _named(reader: Reader, name: str) -> tuple[str]:
+    reader.document.mark(("named",), f"'{name}', named on the command line")
+    return ("named",)
+
+
+def _chosen(
+    own: Sequence[Entry], only: Sequence[str], added: Sequence[str], fresh: Callable[[str], list[Entry]]
+) -> list[Entry]:
+    """The scenario's entries, or the named ones alone, with the scenario's parameters where it has them."""
+    named = [entry for name in (*only, *added) for entry in [e for e in own if e.name == name] or fresh(name)]
+    return _ordered(named if only else [*own, *named])
+
+
+def _ordered(entries: Iterable[Entry]) -> list[Entry]:
+    """Distinct entries in an order that does not depend on how the scenario lists them."""
+    ordered = sorted(entries, key=lambda entry: (entry.name, _order(entry.given)))
+    return list({(entry.name, entry.key): entry for entry in ordered}.values())
+
+
+def _order(values: Mapping[str, Any]) -> list[Any]:
+    return [
+        (name, (0, value) if isinstance(value, int | float) else (1, natural_order(json.dumps(value, default=str))))
+        for name, value in sorted(values.items())
+    ]

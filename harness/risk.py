@@ -1,0 +1,93 @@
+"""One defense's risk under one setting: each attack's figures, and the worst case over them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from harness.cell import Outcome
+from harness.metrics.identification import by_person, guesses, hits, over_repeats, shuffled_risks
+from harness.metrics.intervals import estimate, rate_interval
+from harness.metrics.open_set import Trial, open_set
+from harness.protocol import Protocol
+from harness.results import Estimate, Status
+from harness.scores import Floats, Scores
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One attack or task over all repeats. Each figure comes with its number of people, and chance."""
+
+    status: Status
+    note: str = ""
+    figures: dict[str, tuple[Estimate, int, float | None]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Attacked(Measured):
+    rates: Floats = field(default_factory=lambda: np.empty(0))  # rank-1 by person
+    shuffled: Floats = field(default_factory=lambda: np.empty(0))
+    tmr_by_far: list[float] = field(default_factory=list)
+    facts: Sequence[dict[str, Any]] = ()
+
+
+@dataclass(frozen=True)
+class Risk:
+    estimate: Estimate
+    strongest: str
+    attacked: Attacked  # the strongest
+    by_luck: float
+    p_value: float
+
+    @property
+    def people(self) -> int:
+        return len(self.attacked.rates)
+
+    @property
+    def chance(self) -> float:
+        return self.attacked.figures["rank1"][2] or 0.0
+
+
+def first_unfinished(outcomes: Sequence[Outcome]) -> Outcome | None:
+    """A figure is over all repeats or none: leaving out the ones that went wrong would bias it."""
+    unfinished = [outcome for outcome in outcomes if outcome.status != "ok"]
+    return min(unfinished, key=lambda outcome: outcome.status != "failed", default=None)
+
+
+def measure_attack(outcomes: Sequence[Outcome], protocol: Protocol, population: int) -> Attacked:
+    if unfinished := first_unfinished(outcomes):
+        return Attacked(unfinished.status, unfinished.note)
+    trials = [Trial(Scores(**o.arrays), o.facts["absent"], o.facts["validation"]) for o in outcomes]
+
+    def per_person(figure: Any, rank: int) -> Floats:
+        return over_repeats([by_person(t.scores, t.members, figure(t.scores, rank), population) for t in trials])
+
+    rates = {rank: per_person(hits, rank) for rank in (1, 5)}
+    chance = {rank: round(float(per_person(guesses, rank).mean()), 10) for rank in rates}
+    figures: dict[str, tuple[Estimate, int, float | None]] = {
+        f"rank{rank}": (rate_interval(own), len(own), chance[rank]) for rank, own in rates.items()
+    }
+    tmr_by_far = []
+    if all(trial.is_open for trial in trials):
+        opened = open_set(trials, protocol.target_far, protocol.present_prior, chance[1], population)
+        figures |= opened.figures
+        tmr_by_far = opened.tmr_by_far
+    shuffled = shuffled_risks([(trial.scores, trial.members) for trial in trials], population)
+    return Attacked("ok", "", figures, rates[1], shuffled, tmr_by_far, [outcome.facts for outcome in outcomes])
+
+
+def worst_case(attacks: Mapping[str, Attacked]) -> Risk | None:
+    """None if any attack failed, since it might have been the strongest, or if none applies."""
+    scored = {label: attacked for label, attacked in attacks.items() if attacked.status == "ok"}
+    if not scored or any(attacked.status == "failed" for attacked in attacks.values()):
+        return None
+    strongest = max(scored, key=lambda label: scored[label].figures["rank1"][0].value)
+    distinct = len({attacked.rates.tobytes() for attacked in scored.values()})
+    intervals = [rate_interval(attacked.rates, comparisons=distinct) for attacked in scored.values()]
+    risk = estimate(*(max(getattr(one, end) for one in intervals) for end in ("value", "low", "high")))
+    by_luck = np.max([attacked.shuffled for attacked in scored.values()], axis=0)
+    p_value = (1 + np.count_nonzero(by_luck >= risk.value - 1e-9)) / (1 + len(by_luck))
+    return Risk(risk, strongest, scored[strongest], round(float(by_luck.mean()), 10), float(p_value))

@@ -1,0 +1,203 @@
+"""A whole run: scenario, load, split, defend, attack and task, metrics, results."""
+
+from __future__ import annotations
+
+import logging
+import platform
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from harness.board import Tables
+from harness.cell import Cell, Outcome
+from harness.defend import learns
+from harness.errors import InputError
+from harness.load import load
+from harness.plan import Plan, Selection, check_selection, make_plan
+from harness.plugin import Learner, Plugin
+from harness.registry import discover, role_of
+from harness.results import Data, Results
+from harness.scenario import Reader, Scenario
+from harness.spec import Spec, publishable
+from harness.store import Store
+from harness.verdict import verdict
+from harness.workers import Failure, Workers
+
+DISTRIBUTION = "wearable-reid-harness"
+log = logging.getLogger("harness")
+
+
+def run(
+    scenario: str | Path | Mapping[str, Any],
+    *,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    seed: int | None = None,
+    set: Mapping[str, Any] | None = None,
+    plugins: Iterable[str | Path | type[Plugin]] = (),
+    add: Sequence[str] = (),
+    attacks: Sequence[str] = (),
+    defenses: Sequence[str] = (),
+    progress: bool = True,
+) -> Results:
+    """Run a bundled scenario by name, a YAML file, or a mapping of the same form.
+
+    The options are those of `harness run`, and `plugins` takes classes as well as files. Files are written only if
+    `out` is given. Bad input raises InputError; failed cells are listed in the results' `failures`.
+    """
+    started, clock = datetime.now(UTC), time.perf_counter()
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs should be at least 1, not {jobs}.")
+    registry = discover(_several(plugins))
+    reader = Reader.open(scenario, registry)
+    for key, value in {**(set or {}), **({} if seed is None else {"seed": seed})}.items():
+        reader.set(key, value)
+    wanted, selection = reader.read(), Selection(_several(add), _several(attacks), _several(defenses))
+    check_selection(selection, wanted, reader)
+    if out is not None:
+        require_writable(Path(out))
+
+    with Workers(jobs, registry.files) as workers, _progress_bar(progress) as bar:
+        line = bar.add_task("Loading", total=None)
+        store, notes = load(wanted, reader.sources, workers)
+        plan = make_plan(wanted, selection, reader, store)
+        cells = plan.cells
+        outcomes = {cell.key: outcome for cell in cells if (outcome := cell.stored())}
+        waiting = [cell for cell in cells if cell.key not in outcomes]
+        bar.update(line, description="Attacking and measuring", total=len(cells), completed=len(outcomes))
+        reported: dict[Failure, None] = {}
+        for cell, failure in workers.run(waiting, wanted.timeout):
+            outcomes[cell.key] = _outcome(cell, failure)
+            if failure and failure.message and failure not in reported:
+                reported[failure] = None
+                log.warning("%s: %s", failure.note, failure.message)
+            bar.advance(line)
+
+    flags = ["simulated"] * wanted.dataset.cls.simulated + ["partial"] * plan.partial
+    tables = Tables(plan, outcomes, store.people, flags)
+    boards = tables.boards()
+    undefended = tables.standing(plan.baseline, tables.headline)
+    results = Results(
+        name=wanted.name,
+        verdict=verdict(undefended, boards[0].standings, wanted.limits),
+        boards=boards,
+        rows=list(tables.rows()),
+        curves=list(tables.curves()),
+        flags=[flag for flag in undefended.flags if all(flag in s.flags for s in boards[0].standings)],
+        notes=[*notes, *_notes(plan)],
+        failures=sorted(
+            {_describe(cell, outcomes[cell.key]) for cell in cells if outcomes[cell.key].status == "failed"}
+        ),
+        data=_data(wanted, store),
+        protocol=_protocol(plan),
+        limits=wanted.limits,
+        plugins=_plugins(plan),
+        seeds=wanted.seeds,
+        versions=_versions(),
+        started=started.isoformat(timespec="seconds"),
+        seconds=round(time.perf_counter() - clock, 2),
+        cells_computed=len(waiting),
+        cells_cached=len(cells) - len(waiting),
+    )
+    if out is not None:
+        results.save(out)
+    return results
+
+
+def require_writable(folder: Path) -> None:
+    """Find out before the work, not after it, and leave nothing behind."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot write the results there: {error.strerror}. Choose another --out."
+        ) from error
+
+
+def _several(items: Any) -> list[Any]:
+    return [items] if isinstance(items, str | Path | type) else list(items)
+
+
+def _progress_bar(wanted: bool) -> Progress:
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    shown = wanted and (console.is_terminal or console.is_jupyter)
+    return Progress(*columns, console=console, transient=True, disable=not shown)
+
+
+def _outcome(cell: Cell, failure: Failure | None) -> Outcome:
+    if failure is None:
+        return cell.stored() or Outcome("failed", "its result could not be read back from the cache")
+    unprepared = [
+        s.name for s in cell.specs if issubclass(s.cls, Learner) and learns(s.cls) and not cell.protocol.background
+    ]
+    hint = f"; '{unprepared[0]}' was not prepared, since `protocol.background` sets nobody aside" if unprepared else ""
+    return Outcome("failed", failure.note + hint)
+
+
+def _describe(cell: Cell, outcome: Outcome) -> str:
+    return f"{cell.plugin.label} on {cell.chain.label}: {outcome.note}"
+
+
+def _notes(plan: Plan) -> list[str]:
+    unscored = max(setting.split.unscored for setting in plan.settings)
+    return [f"People who could not be scored, for lack of known or released data: {unscored}."] if unscored else []
+
+
+def _data(scenario: Scenario, store: Store) -> Data:
+    return Data(
+        name=scenario.dataset.name,
+        digest=store.digest,
+        people=store.people,
+        sessions=len({(bout.person, bout.session) for bout in store.bouts}),
+        recordings=len(store.bouts),
+        hours=len(store.values) / store.rate / 3600,
+        kind=store.kind,
+        units=store.units,
+        rate=store.rate,
+        channels=len(store.channels),
+        simulated=scenario.dataset.cls.simulated,
+        citation=scenario.dataset.cls.citation,
+        terms=scenario.dataset.cls.terms,
+    )
+
+
+def _protocol(plan: Plan) -> dict[str, Any]:
+    used = [vars(setting.protocol) | {"split": setting.split.name} for setting in plan.settings]
+    values = {name: list({repr(one[name]): one[name] for one in used}.values()) for name in used[0]}
+    unused = () if any(one["absent"] for one in used) else ("absent", "validation", "target_far", "present_prior")
+    return {
+        name: own if len(own) > 1 else own[0] for name, own in values.items() if own != [None] and name not in unused
+    }
+
+
+def _plugins(plan: Plan) -> list[dict[str, Any]]:
+    """Not the dataset, whose parameters may name people and files; its digest stands for it."""
+    specs: list[Spec[Plugin]] = [*plan.attacks, *(step for chain in plan.defenses for step in chain.steps), *plan.tasks]
+    return [
+        {
+            "role": role_of(spec.cls),
+            "name": spec.name,
+            "parameters": publishable(spec.parameters),
+            "source": spec.source,
+            "citation": spec.cls.citation,
+        }
+        for spec in {spec.key: spec for spec in specs}.values()
+    ]
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in (DISTRIBUTION, "numpy", "numba", "scipy", "scikit-learn", "polars", "torch"):
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions

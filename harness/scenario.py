@@ -1,0 +1,220 @@
+"""Reading a scenario and the options that change it, and validating it before any work."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from harness.document import MAX_BYTES, Document, Key, parse
+from harness.errors import InputError, did_you_mean
+from harness.parameters import refuse_too_many, sweep
+from harness.plugin import Attack, Dataset, Task
+from harness.protocol import Protocol
+from harness.registry import Registry
+from harness.source import Sources
+from harness.spec import Chain, Spec
+
+ALL = ("all", ["all"])
+_SECTIONS = ("dataset", "protocol", "attacks", "defenses", "tasks", "limits")
+
+
+@dataclass(frozen=True)
+class Options:
+    name: str = ""
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    timeout: Annotated[float, Field(gt=0)] | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    risk: Annotated[float, Field(ge=0, le=1)] | None = None
+    utility: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
+@dataclass(frozen=True)
+class Scenario:
+    document: Document
+    name: str
+    dataset: Spec[Dataset]
+    protocols: list[Protocol]
+    attacks: list[Spec[Attack]] | None  # None: all that apply
+    defenses: list[Chain]
+    tasks: list[Spec[Task]] | None
+    limits: dict[str, float]
+    seeds: list[int]
+    timeout: float | None
+
+
+def bundled_scenarios() -> dict[str, Path]:
+    # A wheel holds them inside the package; a checkout holds them beside it.
+    package = Path(__file__).parent
+    folder = package / "scenarios" if (package / "scenarios").is_dir() else package.parent / "scenarios"
+    return {file.stem: file for file in sorted(folder.glob("*.yaml"))}
+
+
+@dataclass
+class Reader:
+    """Turns what the user wrote into specs, with errors that point at the place."""
+
+    document: Document
+    folder: Path
+    registry: Registry
+    sources: Sources = field(default_factory=Sources)
+    keys: dict[Spec[Any], Key] = field(default_factory=dict)  # where each plugin was written
+
+    @classmethod
+    def open(cls, scenario: str | Path | Mapping[str, Any], registry: Registry) -> Reader:
+        if isinstance(scenario, Mapping):
+            return cls(Document("scenario", _copied(scenario)), Path.cwd(), registry)
+        bundled = bundled_scenarios()
+        file = Path(scenario) if Path(scenario).is_file() else bundled.get(str(scenario), Path(scenario))
+        try:
+            with file.open("rb") as stream:
+                document = parse(stream.read(MAX_BYTES + 1), str(file))
+        except FileNotFoundError as error:
+            hint = did_you_mean(str(scenario), [*bundled, *map(str, file.parent.glob("*.y*ml"))])
+            raise InputError(f"{scenario}: no such scenario file or bundled scenario. {hint}") from error
+        except OSError as error:
+            raise InputError(f"{scenario}: cannot read the scenario: {error.strerror}.") from error
+        if not isinstance(document.data, dict):
+            raise document.error((), "a scenario is a mapping with at least a `dataset:`; this is empty or has none.")
+        document.data.setdefault("name", file.stem)
+        return cls(document, file.absolute().parent, registry)
+
+    def set(self, dotted: str, value: Any) -> None:
+        """Change one value. An entry of a list is reached by its plugin's name, or its position from 0."""
+        place = f"--set {dotted}"
+
+        def put(holder: Any, words: list[str], key: Key) -> Any:
+            if not words:
+                self.document.mark(key, place)
+                return _copied(value)
+            word, *rest = words
+            if key in (("attacks",), ("defenses",), ("tasks",)) and holder not in ALL:
+                holder = _listed(holder)
+            if not isinstance(holder, list):
+                mapping = holder if isinstance(holder, dict) else {} if holder is None else {"name": holder}
+                return mapping | {word: put(mapping.get(word), rest, (*key, word))}
+            names = [str(item.get("name") if isinstance(item, dict) else item) for item in holder]
+            if not (chosen := [index for index, name in enumerate(names) if word in (name, str(index))]):
+                raise InputError(f"{place}: the scenario has no entry '{word}' there. {did_you_mean(word, names)}")
+            return [put(item, rest, (*key, i)) if i in chosen else item for i, item in enumerate(holder)]
+
+        self.document.data = put(self.document.data, dotted.split("."), ())
+
+    def read(self) -> Scenario:
+        document, data = self.document, self.document.data
+        allowed = [*_SECTIONS, "seed", *Options.__annotations__]
+        for word in data:
+            if word not in allowed:
+                raise document.error((word,), f"unknown key '{word}'. {did_you_mean(str(word), allowed)}")
+        if not data.get("dataset"):
+            raise document.error(("dataset",), "the scenario needs a `dataset:`; `harness list` shows them.")
+        written = {word: data[word] for word in Options.__annotations__ if word in data}
+        options = Options(**sweep(Options, "the scenario", written, document, (), allowed=False)[0])
+        seed = data.get("seed", 0)
+        if type(seed) is not int or seed < 0:
+            raise document.error(
+                ("seed",), f"'seed' should be a whole number from 0, not {seed!r}. See also `repeats`."
+            )
+        limits = self._section(Limits, "limits")[0]
+        dataset = self.specs("dataset", data["dataset"], ("dataset",))[0]
+        defenses = [
+            chain
+            for index, entry in enumerate(_listed(data.get("defenses")) or ["none"])
+            for chain in self.chains(entry, ("defenses", index))
+        ]
+        attacks, tasks = self.entries("attack", data.get("attacks", "all")), self.entries("task", data.get("tasks"))
+        if attacks == []:
+            raise document.error(("attacks",), "the scenario needs at least one attack; `attacks: all` runs them all.")
+        protocols = self._protocols()
+        refuse_too_many(
+            len(protocols) * len(defenses) * (len(attacks) if attacks else 1) * options.repeats, document, ()
+        )
+        return Scenario(
+            document=document,
+            name=options.name or "scenario",
+            dataset=dataset,
+            protocols=protocols,
+            attacks=attacks,
+            defenses=defenses,
+            tasks=tasks,
+            limits={word: value for word, value in limits.items() if value is not None},
+            seeds=list(range(seed, seed + options.repeats)),
+            timeout=options.timeout,
+        )
+
+    def entries(self, role: str, written: Any) -> list[Spec[Any]] | None:
+        if written in ALL:
+            return None
+        return [spec for i, entry in enumerate(_listed(written)) for spec in self.specs(role, entry, (f"{role}s", i))]
+
+    def chains(self, entry: Any, key: Key) -> list[Chain]:
+        if isinstance(entry, dict) and set(entry) == {"chain"}:
+            entry, key = entry["chain"], (*key, "chain")
+        if isinstance(entry, list) and entry:
+            steps = [self.specs("defense", step, (*key, index)) for index, step in enumerate(entry)]
+        else:
+            steps = [self.specs("defense", entry, key)]
+        refuse_too_many(math.prod(map(len, steps)), self.document, key)
+        return [Chain(combination) for combination in itertools.product(*steps)]
+
+    def specs(self, role: str, entry: Any, key: Key) -> list[Spec[Any]]:
+        written = dict(entry) if isinstance(entry, dict) else {"name": entry}
+        name = written.pop("name", None)
+        if not isinstance(name, str):
+            raise self.document.error(key, f"write the {role} as a name, or as {{name: ..., parameter: value}}.")
+        try:
+            cls = self.registry.find(name, role)
+        except LookupError as error:
+            raise self.document.error((*key, "name"), str(error)) from error
+        source = self.sources.of_class(cls)
+        specs = []
+        for given in sweep(cls, f"{role} '{name}'", written, self.document, key, allowed=role != "dataset"):
+            spec = Spec(cls, {word: self._located(value) for word, value in given.items()}, source)
+            try:
+                spec.build(0).check()
+            except Exception as error:
+                raise self.document.error(key, f"{role} '{name}': {str(error).rstrip('.')}.") from error
+            self.keys[spec] = key
+            specs.append(spec)
+        return specs
+
+    def _protocols(self) -> list[Protocol]:
+        if isinstance(self.document.data.get("protocol"), str):
+            self.document.data["protocol"] = {"split": self.document.data["protocol"]}
+        protocols = {repr(given): Protocol(**given) for given in self._section(Protocol, "protocol")}.values()
+        try:
+            for protocol in protocols:
+                protocol.check()
+        except ValueError as error:
+            raise self.document.error(("protocol",), f"{error}.") from error
+        return list(protocols)
+
+    def _section(self, cls: type, word: str) -> list[dict[str, Any]]:
+        written = self.document.data.get(word)
+        if not isinstance(written, dict | None):
+            raise self.document.error((word,), f"'{word}' should be a mapping of names to values, not {written!r}.")
+        return sweep(cls, f"`{word}`", written or {}, self.document, (word,), allowed=cls is Protocol)
+
+    def _located(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._located(item) for item in value]
+        return self.folder / value.expanduser() if isinstance(value, Path) else value
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _copied(value: Any) -> Any:
+    """Data from Python as YAML would give it, and safe to change."""
+    if isinstance(value, Mapping):
+        return {word: _copied(item) for word, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, Iterable) and not isinstance(value, str) else value

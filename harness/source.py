@@ -1,0 +1,108 @@
+"""Digests of the code behind a plugin, so that no cached result outlives the code that made it."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import site
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import cloudpickle
+
+from harness.cache import digest
+
+_CORE = Path(__file__).parent
+_LIBRARY_FOLDERS = [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
+
+
+class Sources:
+    """Follows imports by reading them, not by running them. Make one for each run: it remembers what it read."""
+
+    def __init__(self) -> None:
+        self._read: dict[Path, tuple[str, list[tuple[int, str]]]] = {}
+
+    def of_class(self, cls: type) -> str:
+        if is_unsaved(cls):
+            return hashlib.sha256(cloudpickle.dumps(cls)).hexdigest()[:32]
+        modules = [base.__module__ for base in cls.__mro__ if not _is_standard(base.__module__)]
+        return digest(cls.__qualname__, [self.of_module(module) for module in dict.fromkeys(modules)])
+
+    def of_module(self, name: str) -> str:
+        """Covers its own package, the kit and loose files by content, and other libraries by their installation."""
+        own = {name.partition(".")[0], "harness"}
+        waiting, seen, parts = [Path(str(sys.modules[name].__file__))], set(), set()
+        while waiting:
+            file = waiting.pop()
+            if file in seen or file == _CORE / "__init__.py":  # that one leads to reports, which change no score
+                continue
+            seen.add(file)
+            content, imports = self._content_and_imports(file)
+            parts.add(content)
+            for level, module in imports:
+                top, *inner = module.split(".")
+                if level:
+                    waiting += _files(file.parents[level - 1], [top, *inner])
+                elif not _is_standard(top) and (origin := _origin(top)):
+                    if top not in own and any(origin.is_relative_to(folder) for folder in _LIBRARY_FOLDERS):
+                        parts.add(f"{top} {origin.stat().st_size} {origin.stat().st_mtime_ns}")
+                    else:
+                        waiting += _files(
+                            origin.with_name(origin.stem) if origin.stem != "__init__" else origin.parent, inner
+                        )
+        return digest(sorted(parts))
+
+    def _content_and_imports(self, file: Path) -> tuple[str, list[tuple[int, str]]]:
+        if file not in self._read:
+            source = file.read_bytes()
+            self._read[file] = hashlib.sha256(source).hexdigest(), _imports(source) if file.suffix == ".py" else []
+        return self._read[file]
+
+
+def is_unsaved(cls: type) -> bool:
+    """Whether a class lives only in memory, as in a notebook, a script or a function."""
+    in_file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    return cls.__module__ == "__main__" or "<locals>" in cls.__qualname__ or not in_file
+
+
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
+@cache
+def _imports(source: bytes) -> list[tuple[int, str]]:
+    """(relative level, dotted name) of every import, those inside functions too."""
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:
+        return []  # the cell that imports it reports that
+    found = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            found += [(0, alias.name) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            found += [(node.level, ".".join(filter(None, [node.module, alias.name]))) for alias in node.names]
+    return found
+
+
+def _origin(top: str) -> Path | None:
+    try:
+        spec = find_spec(top)
+    except ValueError:  # a module made in memory
+        return None
+    if spec and spec.has_location:
+        return Path(str(spec.origin))
+    return Path(next(iter(spec.submodule_search_locations))) if spec and spec.submodule_search_locations else None
+
+
+def _files(folder: Path, names: list[str]) -> Iterator[Path]:
+    """The deepest module that a dotted name reaches below `folder`; the rest of the name is an attribute."""
+    for length in range(len(names), -1, -1):
+        stem = folder.joinpath(*names[:length])
+        for file in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")):
+            if file.is_file():
+                yield file
+                return

@@ -1,0 +1,100 @@
+"""A plugin with its parameters settled: what a scenario names and a cell builds."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic_core import to_jsonable_python
+
+from harness.cache import digest, file_digest
+from harness.errors import InputError
+from harness.parameters import parameters_of
+from harness.plugin import Defense, Plugin
+
+P = TypeVar("P", bound=Plugin, covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Spec(Generic[P]):
+    cls: type[P]
+    given: Mapping[str, Any]
+    source: str  # the digest of its code
+
+    @property
+    def name(self) -> str:
+        return self.cls.name
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {name: self.given.get(name, field.default) for name, field in parameters_of(self.cls).items()}
+
+    @property
+    def label(self) -> str:
+        return " ".join([self.name, *(f"{name}={_short(value)}" for name, value in publishable(self.given).items())])
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with anything that could change what the plugin does."""
+        try:
+            named = sorted(self.build(0).files())
+            files = [file for path in named for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+            content = [(str(file), file_digest(file)) for file in files if not file.is_dir()]
+        except OSError as error:
+            raise InputError(f"{error.filename}: '{self.name}' cannot read it: {error.strerror}.") from error
+        return digest(self.name, to_jsonable_python(self.parameters, fallback=repr), self.source, content)
+
+    def build(self, seed: int) -> P:
+        plugin = self.cls(**copy.deepcopy(self.parameters))
+        plugin.seed = seed
+        return plugin
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """One line of the board: defenses applied in order, usually just one."""
+
+    steps: Sequence[Spec[Defense]]
+
+    @property
+    def active(self) -> list[Spec[Defense]]:
+        return [step for step in self.steps if not step.cls.changes_nothing]
+
+    @property
+    def name(self) -> str:
+        return "+".join(step.name for step in self.steps) or "none"
+
+    @property
+    def label(self) -> str:
+        return " + ".join(step.label for step in self.steps) or "none"
+
+    @property
+    def given(self) -> dict[str, Any]:
+        if len(self.steps) > 1:
+            return {"chain": [{"name": step.name, **publishable(step.given)} for step in self.steps]}
+        return publishable(self.steps[0].given) if self.steps else {}
+
+    @property
+    def key(self) -> str:
+        return digest([step.key for step in self.active])
+
+
+def publishable(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Parameters as JSON values in a fixed order, with paths cut to their last part."""
+    return {name: _without_folders(parameters[name]) for name in sorted(parameters)}
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_without_folders(item) for item in value]
+    return value.name if isinstance(value, Path) else to_jsonable_python(value, fallback=repr)
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_short, value))}]"
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

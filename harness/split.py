@@ -1,0 +1,153 @@
+"""Applying a protocol to a store: who is in which role, and which samples are on which side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.cache import derive_seed
+from harness.errors import InputError, did_you_mean
+from harness.fingerprint import STRETCH
+from harness.protocol import CLOCK_WORDS, Protocol
+from harness.sides import Side, across_named_sessions, across_visits, by_person, visits_of, within_recordings
+from harness.store import Bout, Store
+from harness.trace import DAY, Segment, Trace
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str  # as in `Protocol.split`, but never "auto"
+    known: Side
+    released: Side
+    background: Side
+    absent: frozenset[int]  # outside the gallery, to measure false acceptance
+    validation: frozenset[int]  # outside the gallery, to set the threshold
+    disclosed: frozenset[str]
+    unscored: int  # people who lack data on one side
+
+
+def split(store: Store, protocol: Protocol, seed: int) -> Split:
+    _refuse_unknown_words(store, protocol)
+    background, everyone = set_aside(store, protocol.background, seed)
+    wanted = protocol.labels or (
+        protocol.known_labels + protocol.released_labels if protocol.known_labels and protocol.released_labels else None
+    )
+    name, known, released = _divide(_labelled(everyone, wanted), protocol, store.rate, seed)
+    known = _labelled(known, protocol.known_labels)
+    released = {person: own for person, own in _labelled(released, protocol.released_labels).items() if person in known}
+    if len(released) < 2:
+        advice = {
+            "cross-session": "People need two sessions or days: name the session column, or use `split: temporal`.",
+            "temporal": "Their recordings may be too short for `released_seconds` and the gap.",
+        }
+        raise InputError(
+            f"the {name} split leaves {len(released)} of {store.people} people with both known and released data, "
+            f"and at least two are needed. {advice.get(name, '')}".strip()
+        )
+    absent, validation = _outsiders(sorted(released), protocol, seed)
+    # Within one sitting the probe's clock would simply continue the gallery's.
+    disclosed = frozenset(protocol.disclose or ()) - frozenset(() if name == "cross-session" else CLOCK_WORDS)
+    unscored = len(everyone) - len(released)
+    return Split(name, known, released, _labelled(background, wanted), absent, validation, disclosed, unscored)
+
+
+def set_aside(store: Store, share: float, seed: int) -> tuple[Side, Side]:
+    """The background people, and everyone else."""
+    order = np.random.default_rng(derive_seed(seed, "background")).permutation(store.people)
+    chosen = set(order[: max(1, round(share * store.people)) if share else 0].tolist())
+    others = by_person(store.bouts)
+    return {person: others.pop(person) for person in sorted(chosen)}, others
+
+
+def trace_of(store: Store, bouts: Sequence[Bout], disclosed: frozenset[str], *, one_sitting: bool) -> Trace:
+    """One person's bouts as a trace. It is a copy, so nothing in it leads back to the store."""
+    segments: list[Segment] = []
+    sessions: dict[tuple[str, int | None], int] = {}
+    end: float | None = None
+    row, previous = 0, None
+    for recording, bout in enumerate(bouts):
+        session = sessions.setdefault((bout.session, bout.day), len(sessions))
+        # In one sitting, the time between two released parts is the length of a known one.
+        if one_sitting or bout.clock == "own" or session != previous:
+            end = None
+        for start, stop, time in bout.spans:
+            gap = None if end is None else max(0.0, round(time - end, 4))
+            time_of_day = time % DAY if bout.clock == "dated" and "time_of_day" in disclosed else None
+            weekday = int(time // DAY % 7) if bout.clock == "dated" and "weekday" in disclosed else None
+            segments.append(Segment(row, row + stop - start, session, recording, gap, time_of_day, weekday))
+            row, end, previous = row + stop - start, time + (stop - start) / store.rate, session
+    values = np.concatenate([np.asarray(store.values[start:stop]) for bout in bouts for start, stop, _ in bout.spans])
+    attributes = {name: value for name, value in store.attributes[bouts[0].person].items() if name in disclosed}
+    return Trace(values, store.rate, store.kind, store.units, store.channels, tuple(segments), attributes)
+
+
+def refuse_shared_samples(store: Store, sides: Split) -> None:
+    if sides.name == "same-recording":
+        return
+    known, counts = np.unique(_hashes(store, (b for own in sides.known.values() for b in own)), return_counts=True)
+    known = known[counts <= 3]  # what recurs all through a side is a machine's pattern, not a copied recording
+    if not len(known):
+        return
+    copies = 0
+    for own in sides.released.values():
+        hashes = _hashes(store, own)
+        copies += (known[np.searchsorted(known, hashes) % len(known)] == hashes).sum() >= 2
+    if copies:
+        raise InputError(
+            f"for {copies} of {len(sides.released)} people, released samples are also on the known side. Remove the "
+            "duplicated recordings, or use `split: same-recording` if the attacker is meant to hold the original."
+        )
+
+
+def _hashes(store: Store, bouts: Iterable[Bout]) -> NDArray[np.int64]:
+    positions, hashes = store.fingerprints
+    edges = np.searchsorted(positions, [(start, stop - STRETCH + 1) for bout in bouts for start, stop, _ in bout.spans])
+    return np.concatenate([hashes[first:last] for first, last in edges])
+
+
+def _divide(everyone: Side, protocol: Protocol, rate: float, seed: int) -> tuple[str, Side, Side]:
+    if protocol.split == "same-recording" or not everyone:
+        return protocol.split, everyone, everyone
+    if protocol.split != "temporal" and (protocol.known_sessions or protocol.released_sessions):
+        return "cross-session", *across_named_sessions(everyone, protocol)
+    visits = {person: visits_of(bouts, rate) for person, bouts in everyone.items()}
+    if protocol.split == "temporal":  # of a recording of several days, the earlier and later parts are whole days
+        suited = sum(own[0][0].day is not None for own in visits.values())
+    else:
+        suited = sum(len(own) > 1 for own in visits.values())
+    asked = protocol.split == "cross-session" or (protocol.split == "auto" and protocol.released_count)
+    if asked or (suited >= max(2, len(visits) / 2) and not protocol.sets_seconds):
+        return "cross-session", *across_visits(visits, protocol.released_count)
+    return "temporal", *within_recordings(everyone, protocol, rate, np.random.default_rng(derive_seed(seed, "parts")))
+
+
+def _labelled(side: Side, labels: list[str] | None) -> Side:
+    return by_person([bout for own in side.values() for bout in own if not labels or bout.label in labels])
+
+
+def _outsiders(people: list[int], protocol: Protocol, seed: int) -> tuple[frozenset[int], frozenset[int]]:
+    if not protocol.absent:
+        return frozenset(), frozenset()
+    absent, validation = (max(1, round(share * len(people))) for share in (protocol.absent, protocol.validation))
+    if len(people) - absent - validation < 2:
+        raise InputError(f"with {len(people)} people, `absent` and `validation` leave fewer than two for the gallery.")
+    order = np.random.default_rng(derive_seed(seed, "outsiders")).permutation(people).tolist()
+    return frozenset(order[:absent]), frozenset(order[absent : absent + validation])
+
+
+def _refuse_unknown_words(store: Store, protocol: Protocol) -> None:
+    labels = {bout.label for bout in store.bouts if bout.label is not None}
+    sessions = {bout.session for bout in store.bouts if bout.session}
+    disclosable = {name for own in store.attributes for name in own}
+    disclosable |= set(CLOCK_WORDS if any(bout.clock == "dated" for bout in store.bouts) else ())
+    for field, words in vars(protocol).items():
+        if isinstance(words, list):
+            choices = labels if field.endswith("labels") else sessions if field.endswith("sessions") else disclosable
+            for word in words:
+                if word not in choices:
+                    raise InputError(
+                        f"`{field}` names '{word}', which the data does not have. {did_you_mean(word, choices)}"
+                    )

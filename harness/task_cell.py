@@ -1,0 +1,94 @@
+"""One task on one release of everyone's whole recordings, measured on people whom its model has not seen."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from harness.cache import derive_seed
+from harness.cell import Cell, Outcome
+from harness.defend import Defender, NotApplicable, Record, require_kind
+from harness.errors import ContractError
+from harness.plugin import Example, Task
+from harness.resampling import person_weights
+from harness.scores import Floats
+from harness.split import set_aside, trace_of
+from harness.store import Store
+from harness.trace import Trace
+
+FOLDS = 5
+
+
+class TaskCell(Cell):
+    def compute(self, store: Store) -> Outcome:
+        set_apart, everyone = set_aside(store, self.protocol.background, self.seed)
+        disclosed = frozenset(self.protocol.disclose or ())
+        background, clean = (
+            {person: trace_of(store, bouts, disclosed, one_sitting=False) for person, bouts in side.items()}
+            for side in (set_apart, everyone)
+        )
+        records = Defender(self.chain, background, self.seed).release(clean, "utility").records
+        if not records:
+            raise NotApplicable("the defense released nobody")
+        task: Task = self.plugin.build(derive_seed(self.seed, "task"))
+        own: dict[int, list[Trace]] = defaultdict(list)
+        for record in records:
+            require_kind(task, record.trace)
+            for person in record.people:
+                own[person].append(record.trace)
+        classes = sorted({bout.label for bout in store.bouts if bout.label is not None})
+        examples = {p: _example(clean[p], own[p], [bout.label for bout in everyone[p]], classes) for p in clean}
+
+        tallies: dict[int, Floats] = {}
+        for unseen in self._folds(sorted(clean), records) if type(task).fit is not Task.fit else [set(clean)]:
+            task = self.plugin.build(derive_seed(self.seed, "task"))
+            task.fit([example for person, example in examples.items() if person not in unseen])
+            tallies |= {person: np.array(task.tally(examples[person]), dtype=np.float64) for person in sorted(unseen)}
+        return _resampled(task, tallies, store.people)
+
+    def _folds(self, people: list[int], records: Sequence[Record]) -> list[set[int]]:
+        """People who share a merged record stay together, or the model would have seen it."""
+        together = {person: frozenset([person]) for person in people}
+        for record in records:
+            joined = frozenset[int]().union(*(together[person] for person in record.people))
+            together |= dict.fromkeys(joined, joined)
+        groups = sorted(set(together.values()), key=min)
+        if len(groups) < 2:
+            raise NotApplicable("everyone shares a record, so no one is unseen")
+        order = np.random.default_rng(derive_seed(self.seed, "folds")).permutation(len(groups))
+        return [{p for index in order[fold::FOLDS] for p in groups[index]} for fold in range(min(FOLDS, len(groups)))]
+
+
+def _example(clean: Trace, parts: Sequence[Trace], labels: list[str | None], classes: list[str]) -> Example:
+    if not parts:
+        return Example(clean, None, labels, classes)
+    released = parts[0]
+    if len(parts) > 1:  # the defense spread the person over several pseudonyms
+        offsets = np.cumsum([0, *(len(part.values) for part in parts)]).tolist()
+        segments = [
+            segment._replace(start=segment.start + offset, stop=segment.stop + offset)
+            for part, offset in zip(parts, offsets, strict=False)
+            for segment in part.segments
+        ]
+        released = released.replace(values=np.concatenate([part.values for part in parts]), segments=segments)
+    # A merged record may have more recordings than this person.
+    extra = max(segment.recording for segment in released.segments) + 1 - len(labels)
+    return Example(clean, released, labels + [None] * extra, classes)
+
+
+def _resampled(task: Task, tallies: dict[int, Floats], population: int) -> Outcome:
+    """The task's metrics for everyone (the first row) and for each resampling of people."""
+    people = sorted(tallies)
+    if len({tally.shape for tally in tallies.values()}) > 1:
+        raise ContractError(f"task '{task.name}' returned tallies of different shapes")
+    weights = person_weights(population)[:, people]
+    means = np.tensordot(weights / weights.sum(axis=1, keepdims=True), [tallies[person] for person in people], axes=1)
+    figures = [task.metrics(mean) for mean in means]
+    arrays = {name: np.array([row[name] for row in figures], dtype=np.float64) for name in figures[0]}
+    if task.metric not in arrays:
+        raise ContractError(f"task '{task.name}' did not return its metric '{task.metric}'")
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise ContractError(f"task '{task.name}' returned figures that are NaN or infinite")
+    return Outcome(facts={"people": people, "metrics": list(arrays)}, arrays={"draws": np.array(list(arrays.values()))})

@@ -1,0 +1,42 @@
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness import Example, Task, Trace
+from harness_basics.signals import at_rate
+
+
+class Distortion(Task):
+    """Relative squared error of the released samples: 0 is exact, and 1 is no better than each person's mean."""
+
+    name = "distortion"
+    metric = "rse"
+    worst, best = 1.0, 0.0
+
+    def tally(self, example: Example) -> tuple[float, float]:
+        clean, released = example.clean, example.released
+        mean = clean.values.mean(axis=0, dtype=np.float64)
+        comparable = released and (released.kind, len(released.channels)) == (clean.kind, len(clean.channels))
+        given = _by_place(at_rate(released, clean.rate)) if released and comparable else {}
+        error = variation = 0.0
+        for place, true in _by_place(clean).items():
+            shown = given.get(place, true[:0])[: len(true)]
+            # What was not released can only be guessed as the mean.
+            error += np.square(true[: len(shown)] - shown, dtype=np.float64).sum()
+            error += np.square(true[len(shown) :] - mean).sum()
+            variation += np.square(true - mean).sum()
+        return error / len(clean.values), variation / len(clean.values)
+
+    def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
+        return {"rse": mean[0] / max(mean[1], 1e-30)}
+
+
+def _by_place(trace: Trace) -> dict[tuple[int, int], NDArray[np.float32]]:
+    """Each segment's values, by its recording and its position in it."""
+    counts: dict[int, int] = {}
+    places = {}
+    for segment in trace.segments:
+        counts[segment.recording] = counts.get(segment.recording, 0) + 1
+        places[segment.recording, counts[segment.recording]] = trace.values[segment.start : segment.stop]
+    return places

@@ -1,0 +1,51 @@
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness import Example, Task, Trace, kit
+from harness_basics.signals import at_rate
+
+_MINUTE = 60
+_ONE_G = {"g": 1.0, "mg": 1000.0, "m/s2": 9.80665}
+
+
+class Intensity(Task):
+    """R² of ENMO per minute, computed from the release as an analyst would; needs no labels."""
+
+    name = "intensity"
+    citation = "van Hees et al. 2013, PLoS ONE 8(4): e61691"
+    metric = "enmo_r2"
+    kinds = ("acceleration", "signal")
+
+    def tally(self, example: Example) -> NDArray[np.float64]:
+        """Moments of the true ENMO over all minutes and over those not released, then the squared error."""
+        one_g = _ONE_G.get(example.clean.units) or float(np.median(_magnitude(example.clean))) or 1.0
+        true = _minutes(example.clean, one_g)
+        seen = _minutes(example.released, one_g) if example.released else {}
+        enmo, weights = np.array(list(true.values())).T
+        weights /= weights.sum()
+        missing = np.array([minute not in seen for minute in true])
+        error = np.array([seen.get(minute, own)[0] for minute, own in true.items()]) - enmo
+        moments = enmo ** np.arange(3)[:, None]
+        return np.concatenate([moments @ weights, moments @ (weights * missing), [error**2 @ weights]])
+
+    def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
+        _, average, square, lost, lost_sum, lost_square, error = mean
+        # A minute that was not released can only be guessed as the average, which earns nothing.
+        error += lost_square - 2 * average * lost_sum + average**2 * lost
+        return {"enmo_r2": 1 - error / max(square - average**2, 1e-12)}
+
+
+def _magnitude(trace: Trace) -> NDArray[np.float32]:
+    axes = trace.values[:, :3]
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", axes, axes)))
+
+
+def _minutes(trace: Trace, one_g: float) -> dict[tuple[int, float], tuple[float, float]]:
+    """The mean of max(|a| - 1 g, 0), and the share of the minute that was recorded, by recording and time."""
+    trace = at_rate(trace, max(trace.rate, 1 / _MINUTE))
+    enmo = trace.replace(values=np.maximum(_magnitude(trace) / one_g - 1, 0)[:, None])
+    bins = kit.time_bins(enmo, _MINUTE, min_coverage=0)
+    minutes = zip(bins.recording.tolist(), bins.start.tolist(), strict=True)
+    return dict(zip(minutes, zip(bins.mean[:, 0].tolist(), bins.coverage.tolist(), strict=True), strict=True))
