@@ -74,7 +74,7 @@ def trace_of(store: Store, bouts: Sequence[Bout], disclosed: frozenset[str], *, 
         if one_sitting or bout.clock == "own" or session != previous:
             end = None
         for start, stop, time in bout.spans:
-            gap = None if end is None else max(0.0, round(time - end, 4))
+            gap: float | None = None if end is None else max(0.0, round(time - end, 4))
             time_of_day = time % DAY if bout.clock == "dated" and "time_of_day" in disclosed else None
             weekday = int(time // DAY % 7) if bout.clock == "dated" and "weekday" in disclosed else None
             segments.append(Segment(row, row + stop - start, session, recording, gap, time_of_day, weekday))

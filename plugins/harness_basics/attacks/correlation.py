@@ -27,13 +27,13 @@ class Correlation(Attack):
 
     def score(self, probes: Sequence[Trace]) -> Floats:
         scores = np.zeros((len(probes), len(self.originals)))
-        for row, released in enumerate(probes):
-            probe = at_rate(released, self.originals[0].rate)
-            # A change of rate may stretch each segment by up to one sample of the slower signal.
-            slack = int(len(probe.segments) * (probe.rate / released.rate + 1)) + 8
+        rate = min(trace.rate for trace in (*probes, *self.originals))
+        originals = [at_rate(original, rate) for original in self.originals]
+        for row, probe in enumerate(at_rate(probe, rate) for probe in probes):
+            slack = 2 * len(probe.segments) + 8  # a change of rate may round each segment's length
             for start, stop in _pieces(probe):
                 piece = _with_magnitude(probe.values[start:stop])
-                for column, original in enumerate(self.originals):
+                for column, original in enumerate(originals):
                     # The rest of the probe must fit on either side, which leaves few places for a whole record.
                     spare = max(0, len(original.values) - len(probe.values))
                     stretch = original.values[max(0, start - slack) : stop + spare + slack]

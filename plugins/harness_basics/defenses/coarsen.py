@@ -1,14 +1,13 @@
 """Fewer samples, or fewer values."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from harness import Defense, Trace
+from harness_basics.signals import at_rate
 
 
 class Downsample(Defense):
@@ -25,16 +24,7 @@ class Downsample(Defense):
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:
-            rate = min(self.rate or trace.rate / (self.factor or 1), trace.rate)
-            yield trace.map_segments(partial(_period_means, period=trace.rate / rate), rate=rate)
-
-
-def _period_means(values: NDArray[np.float32], period: float) -> NDArray[np.float64]:
-    """Means over `period` samples, which need not be whole. The last may be over less, so no segment is lost."""
-    edges = np.append(np.arange(0, len(values) - 1e-6, period), len(values))
-    whole = np.minimum(edges.astype(np.int64), len(values) - 1)
-    area = np.cumsum(values, axis=0, dtype=np.float64)[whole] + (edges - whole - 1)[:, None] * values[whole]
-    return np.asarray(np.diff(area, axis=0) / np.diff(edges)[:, None])
+            yield at_rate(trace, min(self.rate or trace.rate / (self.factor or 1), trace.rate))
 
 
 class Quantize(Defense):
