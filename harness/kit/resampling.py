@@ -10,6 +10,7 @@ from harness.kit.compiling import F32, F64, I64, Mask, in_parallel, kernel, read
 from harness.trace import Segment
 
 MAX_GAP_PERIODS = 4.5  # bridges three lost samples; the half keeps jitter from deciding
+MAX_UPSAMPLING = 64  # rows further apart than this many samples are strays, not a slow source
 GRAIN = 1 << 18
 
 
@@ -32,7 +33,7 @@ def resample(times: ArrayLike, values: ArrayLike, rate: float, *, max_gap: float
     if max_gap is not None and not max_gap > 0:
         raise ValueError(f"max_gap must be a positive number of seconds, not {max_gap}")
     times, values = _usable_rows(times, values)
-    source_period = _median_step(times) or 1 / rate
+    source_period = min(_median_step(times) or 1 / rate, MAX_UPSAMPLING / rate)
     period = max(source_period, 1 / rate)
     # Times this close are the same instant: float64 rounds them, and so do clocks that count microseconds.
     slack = 4 * math.ulp(max(-times[0], times[-1])) + min(2e-6, source_period / 100, 0.01 / rate)

@@ -123,3 +123,9 @@ def test_jittery_rows_with_gaps_match_numpy_however_the_work_is_divided(seed, ra
 def test_bad_input_is_refused_with_its_cause(times, values, options, message):
     with pytest.raises(ValueError, match=message):
         kit.resample(times, values, **{"rate": 1, **options})
+
+
+def test_two_stray_rows_a_day_apart_do_not_become_a_day_of_samples():
+    even = kit.resample([0.0, 86_400.0], [[1.0], [2.0]], 20)
+    assert even.values.tolist() == [[1.0], [2.0]]
+    assert len(even.segments) == 2

@@ -1,0 +1,63 @@
+import re
+
+import pytest
+
+from harness.board import _ranked
+from harness.results import Estimate, Standing
+from harness.verdict import verdict
+
+
+def line(label, risk, high, utility, p_value=0.0005, flags=()):
+    return Standing(
+        label=label,
+        defense=label,
+        defense_params={},
+        undefended=label == "none",
+        status="ok",
+        risk=Estimate(value=risk, low=0, high=high),
+        utility=Estimate(value=utility, low=0, high=1),
+        chance=0.02,
+        people=50,
+        p_value=p_value,
+        flags=list(flags),
+    )
+
+
+NONE = line("none", 0.9, 0.96, 1)
+FAILED = Standing(label="crashy", defense="crashy", defense_params={}, undefended=False, status="failed", note="x")
+BOARD = [NONE, line("mild", 0.15, 0.3, 0.9), line("firm", 0.08, 0.18, 0.7), line("harsh", 0.02, 0.1, 0.2, p_value=0.6)]
+
+
+@pytest.mark.parametrize(
+    ("limits", "advice"),
+    [
+        ({"risk": 0.2}, "best candidate is firm"),  # mild is under the limit, but its interval is not
+        ({"risk": 0.2, "utility": 0.8}, "No defense tested meets your limits"),
+        ({"risk": 0.05}, "do not publish"),
+        ({}, "best candidate is harsh"),
+    ],
+)
+def test_the_advice_follows_the_limits_in_two_sentences(limits, advice):
+    text = verdict(NONE, _ranked(BOARD), limits)
+    assert text.startswith("Without a defense, the best attack recognised 90.0% of 50 people")
+    assert advice in text
+    assert len(re.findall(r"\.( |$)", text)) == 2
+
+
+def test_nothing_is_recommended_from_a_partial_or_failed_run():
+    partial = line("none", 0.9, 0.96, 1, flags=["partial"])
+    assert "run them all" in verdict(partial, _ranked(BOARD), {"risk": 0.2})
+    assert "Do not publish" in verdict(FAILED, _ranked(BOARD), {"risk": 0.2})
+    assert "Do not publish" in verdict(NONE, [FAILED], {"risk": 0.2})
+
+
+def test_the_pareto_front_holds_what_nothing_beats_on_both_counts():
+    ranked = _ranked([FAILED, *BOARD, line("wasteful", 0.15, 0.3, 0.5)])
+    assert [(one.label, one.rank, one.pareto) for one in ranked] == [
+        ("harsh", 1, True),
+        ("firm", 2, True),
+        ("mild", 3, True),
+        ("wasteful", 4, False),
+        ("none", 5, True),
+        ("crashy", None, False),
+    ]
