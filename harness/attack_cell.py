@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 
 import numpy as np
 
@@ -58,7 +57,6 @@ class AttackCell(Cell):
         scores = (self._search_release if reverse else self._search_known)(attack, defender, known, release.records)
         facts = {
             "suppressed": len(set(offered) - side_of(release.records)),
-            "guarantee": asdict(release.guarantee) if release.guarantee else None,
             "absent": sorted(sides.absent),
             "validation": sorted(sides.validation),
         }

@@ -41,6 +41,7 @@ class Tables:
             chain: {spec: measure_task(of(cells), spec.cls) for spec, cells in own.items()}
             for chain, own in plan.task_cells.items()
         }
+        self.promised = {chain: of(cells) for chain, cells in plan.guarantee_cells.items()}
         # Holding the clean original is another threat model, so it never mixes into the headline.
         usual = [setting for setting in plan.settings if setting.split.name != "same-recording"]
         apart = [setting for setting in plan.settings if setting not in usual]
@@ -69,7 +70,9 @@ class Tables:
         )
         measured: list[tuple[Spec[Any], Measured]] = list(used.items())
         measured += [(spec, one) for s in settings for (spec, _), one in self.attacked[chain, s].items()]
-        if failed := sorted({spec.name for spec, one in measured if one.status == "failed"}):
+        promised = self.promised.get(chain, [])
+        failed = sorted({spec.name for spec, one in measured if one.status == "failed"})
+        if failed := failed or [chain.name for one in promised if one.status == "failed"][:1]:
             return standing.model_copy(update={"status": "failed", "note": f"failed cells: {', '.join(failed)}"})
         risks = {setting: risk for setting in settings if (risk := self.risks[chain, setting])}
         if len(risks) < len(settings):
@@ -79,7 +82,7 @@ class Tables:
         setting = max(risks, key=lambda setting: risks[setting].estimate.value)
         worst = risks[setting]
         facts = [fact for risk in risks.values() for fact in risk.attacked.facts]
-        promises = [Privacy(**fact["guarantee"]) for fact in facts if fact["guarantee"]]
+        promises = [Privacy(**one.facts) for one in promised if one.facts]
         standing.risk = worst.estimate.model_copy(update={"high": max(r.estimate.high for r in risks.values())})
         standing.strongest_attack, standing.setting = worst.strongest, setting.swept
         standing.chance, standing.risk_by_luck, standing.people = worst.chance, worst.by_luck, worst.people
@@ -88,7 +91,7 @@ class Tables:
         standing.privacy = max(promises, key=lambda promise: promise.epsilon_person, default=None)
         if standing.suppressed:
             standing.flags.append("suppressed")
-        if not self._beats_luck(self.plan.baseline, settings) and not self._beats_luck(chain, settings):
+        if not self._is_conclusive(chain, settings):
             standing.flags.append("inconclusive")
         return standing
 
@@ -121,9 +124,19 @@ class Tables:
                 tmr, attack = opened[spec, knowledge].tmr_by_far, f"{spec.label} ({knowledge})"
                 yield Curve(defense=chain.label, attack=attack, setting=setting.swept, far=FAR_GRID.tolist(), tmr=tmr)
 
-    def _beats_luck(self, chain: Chain, settings: Sequence[Setting]) -> bool:
+    def _is_conclusive(self, chain: Chain, settings: Sequence[Setting]) -> bool:
+        """Whether the attacks that ran on this defense beat luck, on its release or on undefended data."""
         level = max(CONCLUSIVE_P / len(settings), 0.001)  # each setting is another try; a test has 2,000 permutations
-        return any(risk.p_value <= level for setting in settings if (risk := self.risks[chain, setting]))
+        for setting in settings:
+            ran = {spec for (spec, _), one in self.attacked[chain, setting].items() if one.status == "ok"}
+            clean = self.attacked[self.plan.baseline, setting]
+            same = {spec.label: one for (spec, _), one in clean.items() if spec in ran}
+            # An attack made for the defense's kind of output cannot prove itself on undefended data.
+            stands_in = any(one.status == "not_applicable" for one in same.values())
+            undefended = self.risks[self.plan.baseline, setting] if stands_in else worst_case(same)
+            if any(risk and risk.p_value <= level for risk in (self.risks[chain, setting], undefended)):
+                return True
+        return False
 
 
 def _ranked(standings: Sequence[Standing]) -> list[Standing]:
@@ -151,9 +164,11 @@ def _summary_rows(standing: Standing, setting: dict[str, Any], task_people: int)
     if standing.utility and task_people:
         yield row("utility", **dict(standing.utility), n=task_people)
     if promise := standing.privacy:
-        terms = f"delta {promise.delta:g}; does not cover {', '.join(promise.not_covered)}"
-        yield row("epsilon", value=promise.epsilon, note=f"per {promise.unit}; {terms}")
-        yield row("epsilon_person", value=promise.epsilon_person, note=f"per person, as released here; {terms}")
+        terms = f"does not cover {', '.join(promise.not_covered)}"
+        yield row("epsilon", value=promise.epsilon, note=f"per {promise.unit}; delta {promise.delta:g}; {terms}")
+        yield row(
+            "epsilon_person", value=promise.epsilon_person, note=f"per person; delta {promise.delta_person:g}; {terms}"
+        )
 
 
 def _cell_rows(
@@ -164,4 +179,6 @@ def _cell_rows(
     if measured.status != "ok":
         yield Row(metric=main, status=measured.status, note=measured.note, **about)
     for metric, (figure, people, chance) in measured.figures.items():
-        yield Row(metric=metric, **dict(figure), n=people, chance=chance, **about)
+        # A figure on which everyone agrees, and whose scale is unknown, has no interval.
+        numbers = dict(figure) if figure.high > figure.low else {"value": figure.value}
+        yield Row(metric=metric, **numbers, n=people, chance=chance, **about)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import random
+import sys
 import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -63,6 +64,8 @@ class Cell:
         # For plugins that draw from the global generators: no figure may depend on which cell ran before.
         random.seed(derive_seed(self.seed, "global"))
         np.random.seed(derive_seed(self.seed, "global"))  # noqa: NPY002
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(derive_seed(self.seed, "global"))
         try:
             outcome = self.compute(_opened(self.store))
         except NotApplicable as reason:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from harness.cache import derive_seed
 from harness.errors import ContractError
+from harness.fingerprint import Origins
 from harness.plugin import Defense, Guarantee, Learner, Plugin
 from harness.spec import Chain
 from harness.trace import Trace
@@ -55,21 +58,25 @@ class Defender:
             traces = [record.trace.replace(sources=frozenset([index])) for index, record in enumerate(records)]
             # What a step promises for a trace holds for a person only if the person is in just one.
             if len(side_of(records)) == sum(len(record.people) for record in records):
-                guarantees.append(defense.guarantee(traces))
-            records = [_record(trace, records, defense) for trace in defense.apply(traces, rng)]
+                guarantees.append(_promise(defense, traces, first=defense is self.steps[0]))
+            origins = Origins([trace.values for trace in traces]) if purpose == "release" else None
+            records = [_record(trace, records, origins, defense) for trace in defense.apply(traces, rng)]
         # Later steps only process the output of earlier ones, so the strongest promise holds for the chain.
         strongest = min(filter(None, guarantees), key=lambda promise: promise.epsilon_person, default=None)
         return Release(sorted(records, key=lambda record: record.people), strongest)
 
     def replays(self, side: Mapping[int, Trace], count: int, purpose: str) -> Iterator[list[Record]]:
-        """The attacker's own runs of the defense. One is enough where a second gives the same."""
-        first = self.release(side, f"{purpose} 0").records
-        yield first
-        for number in range(1, count):
+        """The attacker's own runs of the defense, without those that repeat an earlier one."""
+        seen = set()
+        for number in range(count):
             records = self.release(side, f"{purpose} {number}").records
-            if number == 1 and len(records) == len(first) and all(map(_same, first, records)):
-                return
-            yield records
+            content = hashlib.sha256()
+            for trace, people in records:
+                content.update(repr((people, trace.rate, trace.segments, trace.attributes)).encode())
+                content.update(trace.values.data)
+            if content.digest() not in seen:
+                seen.add(content.digest())
+                yield records
 
 
 def learns(cls: type[Learner]) -> bool:
@@ -103,18 +110,22 @@ def require_kind(plugin: Plugin, trace: Trace) -> None:
         raise NotApplicable(f"'{plugin.name}' does not take data of the kind '{trace.kind}'")
 
 
-def _record(trace: object, inputs: Sequence[Record], defense: Defense) -> Record:
+def _record(trace: object, inputs: Sequence[Record], origins: Origins | None, defense: Defense) -> Record:
     if not isinstance(trace, Trace) or not trace.sources or not all(0 <= i < len(inputs) for i in trace.sources):
         raise ContractError(
             f"defense '{defense.name}' must yield traces made from its input by replace, select, map_segments or "
             "Trace.merge; otherwise nobody knows whose they are"
         )
-    people = side_of([inputs[index] for index in trace.sources])
+    # Someone whose samples went out under another's name is in that record, whatever the defense says.
+    people = side_of([inputs[index] for index in trace.sources.union(origins.of(trace.values) if origins else ())])
     # A copy, since the defense may reuse its buffer, or yield views of one array that holds everyone in order.
     return Record(trace.replace(values=trace.values.copy(), sources=frozenset()), tuple(sorted(people)))
 
 
-def _same(one: Record, other: Record) -> bool:
-    a, b = one.trace, other.trace
-    same_layout = (one.people, a.rate, a.segments, a.attributes) == (other.people, b.rate, b.segments, b.attributes)
-    return same_layout and np.array_equal(a.values, b.values)
+def _promise(defense: Defense, traces: Sequence[Trace], *, first: bool) -> Guarantee | None:
+    promise = defense.guarantee(traces)
+    if promise and not math.isfinite(promise.epsilon + promise.epsilon_person):
+        raise ContractError(f"defense '{defense.name}' must state a finite ε, or no guarantee")
+    if promise and not first:  # an earlier step may have spread one sample over many, so only the whole person counts
+        return replace(promise, epsilon=promise.epsilon_person, delta=promise.delta_person, unit="person")
+    return promise

@@ -1,11 +1,14 @@
 """Hashes of short stretches of samples, by which a copy is recognised wherever it starts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.trace import Samples
 
 STRETCH = 32  # samples in one hash
+COPIED = 2  # matching hashes that make a copy
 _KEEP_ONE_IN = 16
 _CHUNK = 1 << 16
 _ODD = np.uint32(0x9E3779B1)
@@ -32,3 +35,26 @@ def fingerprints(values: Samples) -> NDArray[np.int64]:
         hashes = (stretches[varied] * weights).sum(axis=1, dtype=np.uint64).view(np.int64)
         found.append(np.column_stack([chosen[varied] + offset, hashes]))
     return np.concatenate(found)
+
+
+class Origins:
+    """Tells which of some arrays another one has copied stretches of."""
+
+    def __init__(self, arrays: Sequence[Samples]) -> None:
+        own = [fingerprints(values)[:, 1] for values in arrays]
+        hashes, first, counts = np.unique(np.concatenate(own), return_index=True, return_counts=True)
+        rare = counts == 1  # what recurs is a machine's pattern, and nobody's own
+        self.hashes = hashes[rare]
+        self.owners = np.repeat(np.arange(len(own)), [len(part) for part in own])[first[rare]]
+
+    def of(self, values: Samples) -> list[int]:
+        hashes = fingerprints(values)[:, 1]
+        found = self.owners[places_in(self.hashes, hashes)]
+        return [int(owner) for owner in np.flatnonzero(np.bincount(found) >= COPIED)]
+
+
+def places_in(ordered: NDArray[np.int64], hashes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Where in a sorted array those hashes stand that it holds."""
+    places = np.searchsorted(ordered, hashes)
+    inside = places < len(ordered)
+    return np.asarray(places[inside][ordered[places[inside]] == hashes[inside]])

@@ -40,7 +40,7 @@ def load(scenario: Scenario, sources: Sources, workers: Workers) -> tuple[Store,
         else:
             if store := open_store(cache_folder("stores") / name):
                 return store, notes
-    [(_, outcome)] = workers.run([Loading(dataset)])
+    [(_, outcome)] = workers.run([Loading(dataset)], scenario.timeout)
     if isinstance(outcome, Failure):
         if outcome.is_bad_input:
             raise scenario.document.error(("dataset",), outcome.message)

@@ -13,13 +13,14 @@ from harness.cell import Cell
 from harness.defend import accepts
 from harness.errors import InputError
 from harness.parameters import refuse_too_many
-from harness.plugin import Attack, Plugin, Task
+from harness.plugin import Attack, Defense, Plugin, Task
 from harness.protocol import Protocol
 from harness.scenario import Reader, Scenario
 from harness.spec import Chain, Spec
 from harness.split import Split, refuse_shared_samples, split
 from harness.store import Store, natural_order
 from harness.task_cell import TaskCell
+from harness.whole_release import GuaranteeCell
 
 KNOWLEDGE = ("naive", "informed")
 Entry = TypeVar("Entry", bound=Chain | Spec[Any])
@@ -49,16 +50,18 @@ class Plan:
     attacks: list[Spec[Attack]]
     tasks: list[Spec[Task]]
     partial: bool
+    skipped: list[str]  # installed and fitting, but not run by `all` because they need parameters
     # Each holds one cell a seed.
     attack_cells: dict[tuple[Chain, Setting], dict[tuple[Spec[Attack], str], list[Cell]]]
     task_cells: dict[Chain, dict[Spec[Task], list[Cell]]]
+    guarantee_cells: dict[Chain, list[Cell]]  # for the defenses that may state one
 
     @property
     def cells(self) -> list[Cell]:
         """Those with distinct keys, informed ones first because they take longest."""
-        groups = [
-            cells for grid in (self.attack_cells, self.task_cells) for own in grid.values() for cells in own.values()
-        ]
+        groups = [cells for own in self.attack_cells.values() for cells in own.values()]
+        groups += [cells for own in self.task_cells.values() for cells in own.values()]
+        groups += self.guarantee_cells.values()
         distinct = {cell.key: cell for cells in groups for cell in cells}
         return sorted(distinct.values(), key=lambda cell: cell.knowledge != "informed")
 
@@ -90,9 +93,16 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
     def misfit(cls: type[Plugin]) -> str:
         return _misfit(cls, kinds, {setting.split.name for setting in settings}, store)
 
+    skipped: list[str] = []
+
     def installed(role: str) -> list[Spec[Any]]:
-        usable = [name for name, cls in reader.registry.named(role).items() if not misfit(cls)]
-        return [spec for name in usable for spec in reader.specs(role, name, (f"{role}s",))]
+        specs = []
+        for name in (name for name, cls in reader.registry.named(role).items() if not misfit(cls)):
+            try:
+                specs += reader.specs(role, name, (f"{role}s",))
+            except InputError:
+                skipped.append(name)
+        return specs
 
     own_attacks = installed("attack") if scenario.attacks is None else scenario.attacks
     attacks = _chosen(
@@ -106,6 +116,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
         raise scenario.document.error(("attacks",), f"no installed attack takes data of the kind '{store.kind}'.")
     left_out = {spec.key for spec in own_attacks} - {spec.key for spec in attacks}
     partial = bool(left_out or (scenario.attacks is None and reader.registry.broken))
+    partial |= any(name in reader.registry.named("attack") for name in skipped)
 
     baseline = next((chain for chain in defenses if not chain.active), Chain([]))
     chains = list(dict.fromkeys([baseline, *defenses]))
@@ -113,7 +124,9 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
         len(chains) * len(scenario.seeds) * (2 * len(settings) * len(attacks) + len(tasks)), scenario.document, ()
     )
     cache = cache_folder("cells")
-    core: dict[type[Cell], str] = {kind: reader.sources.of_module(kind.__module__) for kind in (AttackCell, TaskCell)}
+    core: dict[type[Cell], str] = {
+        kind: reader.sources.of_module(kind.__module__) for kind in (AttackCell, TaskCell, GuaranteeCell)
+    }
 
     def cells(kind: type[Cell], protocol: Protocol, chain: Chain, spec: Spec[Any], knowledge: str = "") -> list[Cell]:
         return [
@@ -131,12 +144,20 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
         for setting in settings
     }
     # Utility is of whole recordings, so one measurement serves every setting.
-    for_tasks = Protocol(
+    whole = Protocol(
         background=max(protocol.background for protocol in scenario.protocols),
         disclose=sorted({word for protocol in scenario.protocols for word in protocol.disclose or ()}),
     )
-    task_cells = {chain: {spec: cells(TaskCell, for_tasks, chain, spec) for spec in tasks} for chain in chains}
-    return Plan(settings, baseline, defenses, attacks, tasks, partial, attack_cells, task_cells)
+    task_cells = {chain: {spec: cells(TaskCell, whole, chain, spec) for spec in tasks} for chain in chains}
+    guarantee_cells = {
+        chain: cells(GuaranteeCell, whole, chain, step)
+        for chain in chains
+        for step in chain.active
+        if step.cls.guarantee is not Defense.guarantee
+    }
+    return Plan(
+        settings, baseline, defenses, attacks, tasks, partial, skipped, attack_cells, task_cells, guarantee_cells
+    )
 
 
 def _settings(scenario: Scenario, store: Store) -> list[Setting]:

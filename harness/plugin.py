@@ -39,6 +39,7 @@ class Guarantee:
     unit: Literal["sample", "window", "recording", "person"]
     epsilon_person: float  # what `epsilon` adds up to for the person with the most data
     delta: float = 0.0
+    delta_person: float = 0.0
     not_covered: tuple[str, ...] = ("lengths", "gaps", "disclosed attributes and times")
 
 
@@ -59,8 +60,9 @@ class Plugin:
     citation: ClassVar[str] = ""
     kinds: ClassVar[Sequence[str] | None] = None  # the kinds of trace it accepts; None for any
 
+    seed: int = 0  # set by the core, before `__init__`
+
     def __init__(self, **parameters: Any) -> None:
-        self.seed = 0
         vars(self).update(parameters)
 
     def check(self) -> None:

@@ -38,19 +38,14 @@ class Protocol:
     target_far: Annotated[float, Field(gt=0, lt=1)] = 0.05
     present_prior: Annotated[float, Field(ge=0, le=1)] = 0.5
 
-    @property
-    def sets_seconds(self) -> bool:
-        return bool(self.known_seconds or self.released_seconds or self.gap_seconds)
-
-    @property
-    def sets_sessions(self) -> bool:
-        return bool(self.known_sessions or self.released_sessions or self.released_count)
-
     def check(self) -> None:
         if both := set(self.known_sessions or ()) & set(self.released_sessions or ()):
             raise ValueError(f"session '{min(both)}' is both known and released; for that, use `split: same-recording`")
         if self.released_count and (self.known_sessions or self.released_sessions):
             raise ValueError("give either `released_count` or the names of sessions")
+        in_seconds = self.known_seconds or self.released_seconds
+        if in_seconds and (self.released_count or self.known_sessions or self.released_sessions):
+            raise ValueError("give the sides either in seconds, for a temporal split, or in sessions")
         if self.labels and (self.known_labels or self.released_labels):
             raise ValueError("give either `labels` for both sides or `known_labels` and `released_labels`")
         if self.absent and self.absent + self.validation >= 1:

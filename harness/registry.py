@@ -17,6 +17,7 @@ from harness.cache import digest, file_digest
 from harness.errors import InputError, did_you_mean
 from harness.parameters import parameters_of
 from harness.plugin import Attack, Dataset, Defense, Plugin, Task
+from harness.source import shadowed_neighbour
 
 ROLES: dict[str, type[Plugin]] = {"dataset": Dataset, "attack": Attack, "defense": Defense, "task": Task}
 
@@ -99,6 +100,8 @@ def import_file(path: Path) -> types.ModuleType:
     if name not in sys.modules:
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))  # so that it can import the files beside it
+        if other := shadowed_neighbour(path):
+            raise ImportError(f"another module is already called '{other.stem}'; rename {other}")
         module = sys.modules[name] = types.ModuleType(name)
         module.__file__ = str(path)
         try:

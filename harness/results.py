@@ -27,7 +27,7 @@ FLAGS = {
     ),
     "same-recording": "The attacker holds the clean original of the released recording, as a device's vendor might.",
     "partial": "Some of the scenario's attacks were left out, so the risk may be higher.",
-    "inconclusive": "The attacks did not beat luck even on undefended data, so a low risk here shows nothing.",
+    "inconclusive": "The attacks that ran did not beat luck even on undefended data, so a low risk here shows nothing.",
     "suppressed": "The defense withheld some people. Risk is among those released; the others cost utility.",
 }
 
@@ -68,6 +68,7 @@ class Privacy(BaseModel):
     unit: str
     epsilon_person: float
     delta: float
+    delta_person: float = 0.0
     not_covered: list[str]
 
 

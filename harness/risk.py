@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from harness.cell import Outcome
-from harness.metrics.identification import by_person, guesses, hits, over_repeats, shuffled_risks
+from harness.metrics.identification import by_person, guesses, hits, over_repeats, shuffled_risks, together
 from harness.metrics.intervals import estimate, rate_interval
 from harness.metrics.open_set import Trial, open_set
 from harness.protocol import Protocol
@@ -29,6 +29,7 @@ class Measured:
 @dataclass(frozen=True)
 class Attacked(Measured):
     rates: Floats = field(default_factory=lambda: np.empty(0))  # rank-1 by person
+    sharing: float = 1
     shuffled: Floats = field(default_factory=lambda: np.empty(0))
     tmr_by_far: list[float] = field(default_factory=list)
     facts: Sequence[dict[str, Any]] = ()
@@ -65,10 +66,11 @@ def measure_attack(outcomes: Sequence[Outcome], protocol: Protocol, population: 
     def per_person(figure: Any, rank: int) -> Floats:
         return over_repeats([by_person(t.scores, t.members, figure(t.scores, rank), population) for t in trials])
 
+    sharing = max(together(trial.members) for trial in trials)
     rates = {rank: per_person(hits, rank) for rank in (1, 5)}
     chance = {rank: round(float(per_person(guesses, rank).mean()), 10) for rank in rates}
     figures: dict[str, tuple[Estimate, int, float | None]] = {
-        f"rank{rank}": (rate_interval(own), len(own), chance[rank]) for rank, own in rates.items()
+        f"rank{rank}": (rate_interval(own, sharing), len(own), chance[rank]) for rank, own in rates.items()
     }
     tmr_by_far = []
     if all(trial.is_open for trial in trials):
@@ -76,7 +78,7 @@ def measure_attack(outcomes: Sequence[Outcome], protocol: Protocol, population: 
         figures |= opened.figures
         tmr_by_far = opened.tmr_by_far
     shuffled = shuffled_risks([(trial.scores, trial.members) for trial in trials], population)
-    return Attacked("ok", "", figures, rates[1], shuffled, tmr_by_far, [outcome.facts for outcome in outcomes])
+    return Attacked("ok", "", figures, rates[1], sharing, shuffled, tmr_by_far, [outcome.facts for outcome in outcomes])
 
 
 def worst_case(attacks: Mapping[str, Attacked]) -> Risk | None:
@@ -86,7 +88,7 @@ def worst_case(attacks: Mapping[str, Attacked]) -> Risk | None:
         return None
     strongest = max(scored, key=lambda label: scored[label].figures["rank1"][0].value)
     distinct = len({attacked.rates.tobytes() for attacked in scored.values()})
-    intervals = [rate_interval(attacked.rates, comparisons=distinct) for attacked in scored.values()]
+    intervals = [rate_interval(attacked.rates, attacked.sharing, distinct) for attacked in scored.values()]
     risk = estimate(*(max(getattr(one, end) for one in intervals) for end in ("value", "low", "high")))
     by_luck = np.max([attacked.shuffled for attacked in scored.values()], axis=0)
     p_value = (1 + np.count_nonzero(by_luck >= risk.value - 1e-9)) / (1 + len(by_luck))

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import logging
-import platform
 import tempfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +16,24 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from harness.board import Tables
 from harness.cell import Cell, Outcome
 from harness.defend import learns
+from harness.description import (
+    describe_data,
+    describe_plan,
+    describe_plugins,
+    describe_probes,
+    describe_protocol,
+    describe_versions,
+)
 from harness.errors import InputError
 from harness.load import load
-from harness.plan import Plan, Selection, check_selection, make_plan
+from harness.plan import Selection, check_selection, make_plan
 from harness.plugin import Learner, Plugin
-from harness.registry import discover, role_of
-from harness.results import Data, Results
-from harness.scenario import Reader, Scenario
-from harness.spec import Spec, publishable
-from harness.store import Store
+from harness.registry import discover
+from harness.results import Results
+from harness.scenario import Reader
 from harness.verdict import verdict
 from harness.workers import Failure, Workers
 
-DISTRIBUTION = "wearable-reid-harness"
 log = logging.getLogger("harness")
 
 
@@ -87,21 +89,21 @@ def run(
     undefended = tables.standing(plan.baseline, tables.headline)
     results = Results(
         name=wanted.name,
-        verdict=verdict(undefended, boards[0].standings, wanted.limits),
+        verdict=verdict(undefended, boards[0].standings, wanted.limits, describe_probes(tables.headline, store)),
         boards=boards,
         rows=list(tables.rows()),
         curves=list(tables.curves()),
         flags=[flag for flag in undefended.flags if all(flag in s.flags for s in boards[0].standings)],
-        notes=[*notes, *_notes(plan)],
+        notes=[*notes, *describe_plan(plan, store)],
         failures=sorted(
             {_describe(cell, outcomes[cell.key]) for cell in cells if outcomes[cell.key].status == "failed"}
         ),
-        data=_data(wanted, store),
-        protocol=_protocol(plan),
+        data=describe_data(wanted, store),
+        protocol=describe_protocol(plan),
         limits=wanted.limits,
-        plugins=_plugins(plan),
+        plugins=describe_plugins(plan),
         seeds=wanted.seeds,
-        versions=_versions(),
+        versions=describe_versions(),
         started=started.isoformat(timespec="seconds"),
         seconds=round(time.perf_counter() - clock, 2),
         cells_computed=len(waiting),
@@ -146,58 +148,3 @@ def _outcome(cell: Cell, failure: Failure | None) -> Outcome:
 
 def _describe(cell: Cell, outcome: Outcome) -> str:
     return f"{cell.plugin.label} on {cell.chain.label}: {outcome.note}"
-
-
-def _notes(plan: Plan) -> list[str]:
-    unscored = max(setting.split.unscored for setting in plan.settings)
-    return [f"People who could not be scored, for lack of known or released data: {unscored}."] if unscored else []
-
-
-def _data(scenario: Scenario, store: Store) -> Data:
-    return Data(
-        name=scenario.dataset.name,
-        digest=store.digest,
-        people=store.people,
-        sessions=len({(bout.person, bout.session) for bout in store.bouts}),
-        recordings=len(store.bouts),
-        hours=len(store.values) / store.rate / 3600,
-        kind=store.kind,
-        units=store.units,
-        rate=store.rate,
-        channels=len(store.channels),
-        simulated=scenario.dataset.cls.simulated,
-        citation=scenario.dataset.cls.citation,
-        terms=scenario.dataset.cls.terms,
-    )
-
-
-def _protocol(plan: Plan) -> dict[str, Any]:
-    used = [vars(setting.protocol) | {"split": setting.split.name} for setting in plan.settings]
-    values = {name: list({repr(one[name]): one[name] for one in used}.values()) for name in used[0]}
-    unused = () if any(one["absent"] for one in used) else ("absent", "validation", "target_far", "present_prior")
-    return {
-        name: own if len(own) > 1 else own[0] for name, own in values.items() if own != [None] and name not in unused
-    }
-
-
-def _plugins(plan: Plan) -> list[dict[str, Any]]:
-    """Not the dataset, whose parameters may name people and files; its digest stands for it."""
-    specs: list[Spec[Plugin]] = [*plan.attacks, *(step for chain in plan.defenses for step in chain.steps), *plan.tasks]
-    return [
-        {
-            "role": role_of(spec.cls),
-            "name": spec.name,
-            "parameters": publishable(spec.parameters),
-            "source": spec.source,
-            "citation": spec.cls.citation,
-        }
-        for spec in {spec.key: spec for spec in specs}.values()
-    ]
-
-
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for name in (DISTRIBUTION, "numpy", "numba", "scipy", "scikit-learn", "polars", "torch"):
-        with suppress(PackageNotFoundError):
-            versions[name] = version(name)
-    return versions

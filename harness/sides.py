@@ -22,6 +22,7 @@ Visit = list[Bout]  # a session, or one day of a long one
 
 _RELEASED_SHARE = 1 / 3  # of the median recording
 _GAP_SHARE = 0.1  # of the released length
+_LONGEST_GAP = 3600.0  # seconds, between visits
 
 
 def by_person(bouts: Sequence[Bout]) -> Side:
@@ -42,15 +43,15 @@ def visits_of(bouts: Sequence[Bout], rate: float) -> list[Visit]:
 
 
 def across_visits(visits: dict[int, list[Visit]], count: int | None) -> tuple[Side, Side]:
-    """Release each person's last visits. Someone with a single visit is known only."""
-    counts = [len(own) for own in visits.values() if len(own) > 1] or [2]
-    typical = float(np.median(counts))
-    count = count or max(1, min(int(typical // 2), min(n for n in counts if n >= typical / 2) - 1))
+    """Release each person's last visits, passing over scraps. Someone with a single visit is known only."""
+    choices = {person: own if len(_substantial(own)) < 2 else _substantial(own) for person, own in visits.items()}
+    counts = [len(own) for own in choices.values() if len(own) > 1] or [2]
+    count = count or max(1, min(int(np.median(counts) // 2), _least_usual(counts, 2) - 1))
     known, released = {}, {}
-    for person, own in visits.items():
-        first_released = max(1, len(own) - count)
-        known[person] = [bout for visit in own[:first_released] for bout in visit]
-        released[person] = [bout for visit in own[first_released:] for bout in visit]
+    for person, own in choices.items():
+        released[person] = [bout for visit in own[1:][-count:] for bout in visit]
+        gone = set(released[person])
+        known[person] = [bout for visit in visits[person] for bout in visit if bout not in gone]
     return known, released
 
 
@@ -72,25 +73,74 @@ def within_recordings(everyone: Side, protocol: Protocol, rate: float, rng: np.r
     most_known = _samples(protocol.known_seconds, rate) or max(b.length for own in everyone.values() for b in own)
     shortest = length + gap + min(most_known, math.ceil(length / 2))
     divisible = {person: [b for b in bouts if b.length >= shortest] for person, bouts in everyone.items()}
-    # Under one pseudonym the number of recordings shows too. The few who have less than most release what they have.
     counts = [len(bouts) for bouts in divisible.values() if bouts] or [0]
-    count = np.quantile(counts, 0.1, method="higher") if protocol.probe == "person" else max(counts)
-    known, released = {}, {}
+    count = _least_usual(counts, 2) if protocol.probe == "person" else max(counts)  # a pseudonym shows the number too
+    known: Side = {}
+    released: Side = {}
     for person, bouts in everyone.items():
         # In random order, since the order of one sitting's recordings is the same on both sides.
-        chosen = [divisible[person][index] for index in rng.permutation(len(divisible[person]))[: int(count)]]
-        held_back = {bout.spans[0].start: length + gap for bout in chosen}
+        chosen = [divisible[person][index] for index in rng.permutation(len(divisible[person]))[:count]]
+        held_back = dict.fromkeys(chosen, length + gap)
         released[person] = [bout.cut(bout.length - length, bout.length, rate) for bout in chosen]
-        known[person] = [b.cut(0, min(most_known, b.length - held_back.get(b.spans[0].start, 0)), rate) for b in bouts]
-    return known, released
+        known[person] = []
+        for before, bout in zip([None, *bouts], bouts, strict=False):
+            # Without a clock, a recording may run on from the released end of the one before.
+            first = gap if before in held_back and bout.clock == "own" else 0
+            known[person].append(bout.cut(first, min(most_known, bout.length - held_back.get(bout, 0)), rate))
+    return keep_apart(known, released, gap / rate, rate), released
+
+
+def keep_apart(known: Side, released: Side, seconds: float, rate: float) -> Side:
+    """Trim known recordings where they come within `seconds` of a released one, or the samples would join up."""
+
+    def clock(bout: Bout) -> str | None:
+        return None if bout.clock == "dated" else bout.session
+
+    trimmed: Side = {}
+    for person, bouts in known.items():
+        spans: dict[str | None, list[tuple[float, float]]] = defaultdict(list)
+        for bout in released[person]:
+            if bout.clock != "own":
+                spans[clock(bout)].append((bout.spans[0].time, bout.end(rate)))
+        edges = {key: np.array(own).T for key, own in spans.items()}
+        trimmed[person] = []
+        for bout in bouts:
+            first, last = 0, bout.length
+            if bout.spans and bout.clock != "own" and clock(bout) in edges:
+                starts, ends = edges[clock(bout)]
+                since, until = (
+                    round((seconds - apart[apart > -1 / rate].min(initial=seconds)) * rate)
+                    for apart in (bout.spans[0].time - ends, starts - bout.end(rate))
+                )
+                first, last = since, last - until
+            if (part := bout.cut(first, last, rate)).spans:
+                trimmed[person].append(part)
+    return trimmed
+
+
+def gap_between_visits(released: Side, protocol: Protocol, rate: float) -> float:
+    lengths = [bout.length for bouts in released.values() for bout in bouts] or [0]
+    return protocol.gap_seconds or min(_LONGEST_GAP, _GAP_SHARE * float(np.median(lengths)) / rate)
 
 
 def _common_length(everyone: Side) -> int:
-    """A share of the median recording, or less if someone who is no outlier could not spare that much."""
-    longest = [max(bout.length for bout in bouts) for bouts in everyone.values()]
-    least = min(length for length in longest if length >= np.median(longest) / 5)
-    typical = float(np.median([bout.length for bouts in everyone.values() for bout in bouts]))
+    """A share of the typical recording, or less if someone who is no outlier could not spare that much."""
+    lengths = np.sort([bout.length for bouts in everyone.values() for bout in bouts])
+    typical = float(np.median(lengths[np.cumsum(lengths) > 0.1 * lengths.sum()]))  # scraps do not count
+    least = _least_usual([max(bout.length for bout in bouts) for bouts in everyone.values()], 5)
     return max(1, int(min(typical * _RELEASED_SHARE, least * 0.6)))
+
+
+def _least_usual(amounts: Sequence[int], factor: float) -> int:
+    """The least that anyone has, leaving out those far below the median, who would shrink everyone's release."""
+    floor = np.median(amounts) / factor
+    return min(amount for amount in amounts if amount >= floor)
+
+
+def _substantial(visits: Sequence[Visit]) -> list[Visit]:
+    sizes = [sum(bout.length for bout in visit) for visit in visits]
+    floor = np.quantile(sizes, 0.75, method="higher") / 4
+    return [visit for visit, size in zip(visits, sizes, strict=True) if size >= floor]
 
 
 def _samples(seconds: float | None, rate: float) -> int:
@@ -113,6 +163,7 @@ def _days(session: Visit, rate: float) -> list[Visit]:
         for day, own in spans.items():
             days[day].append(replace(bout, spans=tuple(own), day=day))
     ordered = [days[day] for day in sorted(days)]
-    to_midnight = [(visit[-1].day or 0) * DAY + DAY - visit[-1].end(rate) < 0.01 * DAY for visit in ordered[-2:]]
-    # When wear is continuous, a last part-day's length follows from the first's, so it is left out.
-    return ordered[:-1] if len(ordered) > 2 and to_midnight == [True, False] else ordered
+    before, last = (visit[-1].end(rate) / DAY - (visit[-1].day or 0) for visit in ordered[-2:])
+    if before > 0.99 and last < 0.9:
+        ordered.pop()  # when wear is continuous, a last part-day's length follows from the first's
+    return ordered if len(_substantial(ordered)) > 1 else [session]

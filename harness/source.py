@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import hashlib
-import site
+import pickletools
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -16,7 +16,6 @@ import cloudpickle
 from harness.cache import digest
 
 _CORE = Path(__file__).parent
-_LIBRARY_FOLDERS = [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
 
 
 class Sources:
@@ -27,32 +26,46 @@ class Sources:
 
     def of_class(self, cls: type) -> str:
         if is_unsaved(cls):
-            return hashlib.sha256(cloudpickle.dumps(cls)).hexdigest()[:32]
+            pickled = cloudpickle.dumps(cls)
+            # It refers to modules by name, so any word in it may be one.
+            words = {word for _, word, _ in pickletools.genops(pickled) if isinstance(word, str)}
+            imports = [
+                (0, word) for word in words if all(map(str.isidentifier, word.split("."))) and word != "__main__"
+            ]
+            return digest(hashlib.sha256(pickled).hexdigest(), self._follow([], imports, {"harness"}))
         modules = [base.__module__ for base in cls.__mro__ if not _is_standard(base.__module__)]
         return digest(cls.__qualname__, [self.of_module(module) for module in dict.fromkeys(modules)])
 
     def of_module(self, name: str) -> str:
         """Covers its own package, the kit and loose files by content, and other libraries by their installation."""
-        own = {name.partition(".")[0], "harness"}
-        waiting, seen, parts = [Path(str(sys.modules[name].__file__))], set(), set()
-        while waiting:
-            file = waiting.pop()
-            if file in seen or file == _CORE / "__init__.py":  # that one leads to reports, which change no score
-                continue
-            seen.add(file)
-            content, imports = self._content_and_imports(file)
-            parts.add(content)
+        return self._follow([Path(str(sys.modules[name].__file__))], [], {name.partition(".")[0], "harness"})
+
+    def _follow(self, files: list[Path], imports: list[tuple[int, str]], own: set[str]) -> str:
+        seen = {_CORE / "__init__.py"}  # that one leads to reports, which change no score
+        parts: set[str] = set()
+
+        def visit(file: Path) -> None:
+            if file not in seen:
+                seen.add(file)
+                content, own_imports = self._content_and_imports(file)
+                parts.add(content)
+                follow(own_imports, file)
+
+        def follow(imports: list[tuple[int, str]], importer: Path) -> None:
             for level, module in imports:
                 top, *inner = module.split(".")
                 if level:
-                    waiting += _files(file.parents[level - 1], [top, *inner])
-                elif not _is_standard(top) and (origin := _origin(top)):
-                    if top not in own and any(origin.is_relative_to(folder) for folder in _LIBRARY_FOLDERS):
-                        parts.add(f"{top} {origin.stat().st_size} {origin.stat().st_mtime_ns}")
-                    else:
-                        waiting += _files(
-                            origin.with_name(origin.stem) if origin.stem != "__init__" else origin.parent, inner
-                        )
+                    files.extend(_files(importer.parents[level - 1], [top, *inner]))
+                elif _is_standard(top) or not (origin := _origin(top)):
+                    continue
+                elif top not in own and _holds_libraries(origin.parents[origin.stem == "__init__"]):
+                    parts.add(f"{top} {origin.stat().st_size} {origin.stat().st_mtime_ns}")
+                else:
+                    files.extend(_files(origin.parent if origin.stem == "__init__" else origin.with_suffix(""), inner))
+
+        follow(imports, Path())
+        while files:
+            visit(files.pop())
         return digest(sorted(parts))
 
     def _content_and_imports(self, file: Path) -> tuple[str, list[tuple[int, str]]]:
@@ -68,8 +81,21 @@ def is_unsaved(cls: type) -> bool:
     return cls.__module__ == "__main__" or "<locals>" in cls.__qualname__ or not in_file
 
 
+def shadowed_neighbour(file: Path) -> Path | None:
+    """A file beside this one that it imports, but whose name leads somewhere else."""
+    neighbours = {file.with_name(f"{module.partition('.')[0]}.py") for _, module in _imports(file.read_bytes())} - {
+        file
+    }
+    return next((other for other in neighbours if other.is_file() and _origin(other.stem) != other), None)
+
+
 def _is_standard(module: str) -> bool:
     return module.partition(".")[0] in sys.stdlib_module_names
+
+
+@cache
+def _holds_libraries(folder: Path) -> bool:
+    return folder.name in ("site-packages", "dist-packages") or any(folder.glob("*.dist-info"))
 
 
 @cache

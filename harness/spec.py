@@ -41,7 +41,7 @@ class Spec(Generic[P]):
     def key(self) -> str:
         """Changes with anything that could change what the plugin does."""
         try:
-            named = sorted(self.build(0).files())
+            named = sorted(map(Path, self.build(0).files()))
             files = [file for path in named for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
             content = [(str(file), file_digest(file)) for file in files if not file.is_dir()]
         except OSError as error:
@@ -49,8 +49,9 @@ class Spec(Generic[P]):
         return digest(self.name, to_jsonable_python(self.parameters, fallback=repr), self.source, content)
 
     def build(self, seed: int) -> P:
-        plugin = self.cls(**copy.deepcopy(self.parameters))
-        plugin.seed = seed
+        plugin = self.cls.__new__(self.cls)
+        vars(plugin)["seed"] = seed  # first, so that an `__init__` can use it
+        type(plugin).__init__(plugin, **copy.deepcopy(self.parameters))
         return plugin
 
 
@@ -89,6 +90,8 @@ def publishable(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _without_folders(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return publishable(value)
     if isinstance(value, list | tuple):
         return [_without_folders(item) for item in value]
     return value.name if isinstance(value, Path) else to_jsonable_python(value, fallback=repr)

@@ -10,9 +10,18 @@ from numpy.typing import NDArray
 
 from harness.cache import derive_seed
 from harness.errors import InputError, did_you_mean
-from harness.fingerprint import STRETCH
+from harness.fingerprint import COPIED, STRETCH, places_in
 from harness.protocol import CLOCK_WORDS, Protocol
-from harness.sides import Side, across_named_sessions, across_visits, by_person, visits_of, within_recordings
+from harness.sides import (
+    Side,
+    across_named_sessions,
+    across_visits,
+    by_person,
+    gap_between_visits,
+    keep_apart,
+    visits_of,
+    within_recordings,
+)
 from harness.store import Bout, Store
 from harness.trace import DAY, Segment, Trace
 
@@ -36,6 +45,8 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
         protocol.known_labels + protocol.released_labels if protocol.known_labels and protocol.released_labels else None
     )
     name, known, released = _divide(_labelled(everyone, wanted), protocol, store.rate, seed)
+    if name == "cross-session":
+        known = keep_apart(known, released, gap_between_visits(released, protocol, store.rate), store.rate)
     known = _labelled(known, protocol.known_labels)
     released = {person: own for person, own in _labelled(released, protocol.released_labels).items() if person in known}
     if len(released) < 2:
@@ -48,8 +59,10 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
             f"and at least two are needed. {advice.get(name, '')}".strip()
         )
     absent, validation = _outsiders(sorted(released), protocol, seed)
-    # Within one sitting the probe's clock would simply continue the gallery's.
-    disclosed = frozenset(protocol.disclose or ()) - frozenset(() if name == "cross-session" else CLOCK_WORDS)
+    # Within one sitting the probe's clock would simply continue the gallery's, as would its weekday within one wear.
+    one_wear = any(own[0].session == known[person][-1].session for person, own in released.items())
+    withheld = CLOCK_WORDS if name != "cross-session" else ("weekday",) if one_wear else ()
+    disclosed = frozenset(protocol.disclose or ()).difference(withheld)
     unscored = len(everyone) - len(released)
     return Split(name, known, released, _labelled(background, wanted), absent, validation, disclosed, unscored)
 
@@ -89,12 +102,7 @@ def refuse_shared_samples(store: Store, sides: Split) -> None:
         return
     known, counts = np.unique(_hashes(store, (b for own in sides.known.values() for b in own)), return_counts=True)
     known = known[counts <= 3]  # what recurs all through a side is a machine's pattern, not a copied recording
-    if not len(known):
-        return
-    copies = 0
-    for own in sides.released.values():
-        hashes = _hashes(store, own)
-        copies += (known[np.searchsorted(known, hashes) % len(known)] == hashes).sum() >= 2
+    copies = sum(len(places_in(known, _hashes(store, own))) >= COPIED for own in sides.released.values())
     if copies:
         raise InputError(
             f"for {copies} of {len(sides.released)} people, released samples are also on the known side. Remove the "
@@ -119,7 +127,7 @@ def _divide(everyone: Side, protocol: Protocol, rate: float, seed: int) -> tuple
     else:
         suited = sum(len(own) > 1 for own in visits.values())
     asked = protocol.split == "cross-session" or (protocol.split == "auto" and protocol.released_count)
-    if asked or (suited >= max(2, len(visits) / 2) and not protocol.sets_seconds):
+    if asked or (suited >= max(2, len(visits) / 2) and not (protocol.known_seconds or protocol.released_seconds)):
         return "cross-session", *across_visits(visits, protocol.released_count)
     return "temporal", *within_recordings(everyone, protocol, rate, np.random.default_rng(derive_seed(seed, "parts")))
 

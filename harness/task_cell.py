@@ -9,27 +9,22 @@ import numpy as np
 
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import Defender, NotApplicable, Record, require_kind
+from harness.defend import NotApplicable, Record, require_kind
 from harness.errors import ContractError
 from harness.plugin import Example, Task
 from harness.resampling import person_weights
 from harness.scores import Floats
-from harness.split import set_aside, trace_of
 from harness.store import Store
 from harness.trace import Trace
+from harness.whole_release import release_whole
 
 FOLDS = 5
 
 
 class TaskCell(Cell):
     def compute(self, store: Store) -> Outcome:
-        set_apart, everyone = set_aside(store, self.protocol.background, self.seed)
-        disclosed = frozenset(self.protocol.disclose or ())
-        background, clean = (
-            {person: trace_of(store, bouts, disclosed, one_sitting=False) for person, bouts in side.items()}
-            for side in (set_apart, everyone)
-        )
-        records = Defender(self.chain, background, self.seed).release(clean, "utility").records
+        everyone, clean, release = release_whole(self, store)
+        records = release.records
         if not records:
             raise NotApplicable("the defense released nobody")
         task: Task = self.plugin.build(derive_seed(self.seed, "task"))

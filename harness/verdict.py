@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from harness.report.wording import percent
-from harness.results import Standing
+from harness.results import Estimate, Standing
 
 _LUCK_P = 0.05  # above this, a defense's risk cannot be told from luck
+_DEFAULT_LIMIT = 0.2
 
 
-def verdict(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float]) -> str:
-    return f"{_finding(undefended)} {_advice(undefended, standings, limits)}"
+def verdict(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float], probe: str) -> str:
+    """`probe` says how much data was linked at a time."""
+    return f"{_finding(undefended)} {_advice(undefended, standings, limits, probe)}"
 
 
 def _finding(undefended: Standing) -> str:
@@ -24,7 +26,7 @@ def _finding(undefended: Standing) -> str:
     return f"{found}, where guessing gets {chance}."
 
 
-def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float]) -> str:
+def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float], probe: str) -> str:
     if undefended.risk is None or not any(standing.risk for standing in standings):
         return "Do not publish on the strength of this run: fix what failed or does not apply, and run it again."
     if "inconclusive" in undefended.flags:
@@ -34,22 +36,18 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
         )
     if "partial" in undefended.flags:
         return "Some attacks were left out, so the risk may be higher than shown: run them all before you decide."
-    ranked = [(standing, standing.risk) for standing in standings if standing.risk]
-    unranked = len(standings) - len(ranked)
-    aside = f" ({unranked} could not be measured)" if unranked else ""
-    if "risk" in limits:
-        goal = f"keeps the risk under your limit of {percent(limits['risk'])} even at the top of its interval"
-        safe = [(standing, risk) for standing, risk in ranked if risk.high <= limits["risk"]]
-    else:
-        goal = "brought the risk down to what luck explains"
-        safe = [(standing, risk) for standing, risk in ranked if (standing.p_value or 0) > _LUCK_P]
-    if not safe:
+    ranked = [(s, s.risk) for s in standings if s.risk and "inconclusive" not in s.flags]
+    aside = f" ({len(standings) - len(ranked)} could not be measured)" if len(ranked) < len(standings) else ""
+    if all(standing.undefended for standing, _ in ranked) and not _passing(ranked, limits):
+        return f"Do not publish it as it is; try {'other ' if aside else ''}defenses{aside} to see what protects it."
+    limit = percent(limits.get("risk", _DEFAULT_LIMIT))
+    goal = f"surely under your limit of {limit}" if "risk" in limits else f"near chance and surely under {limit}"
+    if not (safe := _passing(ranked, limits)):
         lowest, risk = ranked[0]
-        if all(standing.undefended for standing in standings):
-            return "Do not publish it as it is; add defenses to the scenario to see what would protect it."
+        few = ", with too few people to be surer" if (lowest.p_value or 0) > _LUCK_P else ""
         return (
-            f"No defense tested{aside} {goal} (the best, {lowest.label}, leaves {percent(risk.value)} and perhaps "
-            f"{percent(risk.high)}), so do not publish this data openly with any of them."
+            f"No defense tested{aside} keeps the risk {goal} (the best, {lowest.label}, leaves {percent(risk.value)} "
+            f"and perhaps {percent(risk.high)}{few}), so do not publish this data openly on the strength of this run."
         )
     best, risk = max(safe, key=lambda pair: pair[0].utility.value if pair[0].utility else -1)
     kept = f"{percent(best.utility.value)} of the utility kept" if best.utility else "its utility not measured"
@@ -60,6 +58,15 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
         )
     choice = "the undefended data" if best.undefended else best.label
     return (
-        f"The best candidate{aside} is {choice}, which {goal} ({percent(risk.value)}, perhaps {percent(risk.high)}) "
-        f"with {kept}; before you publish, allow that a stronger attacker may recognise more people."
+        f"The best candidate{aside} is {choice}, with a risk of {percent(risk.value)}, {goal}, and {kept}; that holds "
+        f"against these attacks and for {probe}, so release no more than that."
     )
+
+
+def _passing(
+    ranked: Sequence[tuple[Standing, Estimate]], limits: Mapping[str, float]
+) -> list[tuple[Standing, Estimate]]:
+    """Few people can hide a high risk from the test against luck, so the top of the interval always counts."""
+    if "risk" in limits:
+        return [(s, risk) for s, risk in ranked if risk.high <= limits["risk"]]
+    return [(s, risk) for s, risk in ranked if risk.high <= _DEFAULT_LIMIT and (s.p_value or 0) > _LUCK_P]

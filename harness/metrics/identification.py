@@ -33,6 +33,11 @@ def by_person(scores: Scores, owners: Integers, figures: Floats, population: int
     return np.where(probes > 0, totals / np.maximum(probes, 1), np.nan)
 
 
+def together(owners: Integers) -> float:
+    """How many people share the average person's record."""
+    return float(np.bincount(owners[:, 0])[owners[:, 0]].mean())
+
+
 def over_repeats(repeats: Sequence[Floats]) -> Floats:
     """Each person's mean over the repeats that scored them, since a repeat brings no new people."""
     table = np.array(repeats)

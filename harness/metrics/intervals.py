@@ -11,23 +11,26 @@ from harness.scores import Floats
 _NORMAL = NormalDist()
 
 
-def rate_interval(rates: Floats, comparisons: int = 1) -> Estimate:
+def rate_interval(rates: Floats, together: float = 1, comparisons: int = 1) -> Estimate:
     """The mean of each person's rate, with an Agresti-Coull interval on the effective number of people.
 
     That number is where resampling people would give the same variance: n for one yes or no a person, and more where
-    several probes each show people to be alike. `comparisons` widens the lower end for the best of that many rates.
+    several probes each show people to be alike. People who share a record, `together` at a time, count as one.
+    `comparisons` widens the lower end for the best of that many rates.
     """
     people, mean = len(rates), float(np.mean(rates))
     spread, most = float(np.sum((rates - mean) ** 2)), mean * (1 - mean)
-    # One imagined person at the extreme stands for those too rare to be in the sample. No spread at all shows nothing.
-    effective = people * (people + 1) / (spread / most + 1) if spread > 1e-12 else people
+    # One imagined person at the extreme steadies a spread seen in few people. No spread at all shows nothing.
+    effective = (people * (people + 1) / (spread / most + 1) if spread > 1e-12 else people) / together
+    # Up to this share of the population is too rare to be in the sample, and might be recognised every time.
+    unseen = 1 - 0.05 ** (together / people)
 
     def bound(tail: float) -> float:
         z = _NORMAL.inv_cdf(tail)
         centre = (mean * effective + z * z / 2) / (effective + z * z)
         return centre + z * math.sqrt(centre * (1 - centre) / (effective + z * z))
 
-    return estimate(mean, max(0.0, bound(0.025 / comparisons)), min(1.0, bound(0.975)))
+    return estimate(mean, max(0.0, bound(0.025 / comparisons)), min(1.0, max(bound(0.975), mean + unseen * (1 - mean))))
 
 
 def bootstrap_interval(draws: Floats, people: int, worst: float, best: float) -> Estimate:
@@ -36,7 +39,7 @@ def bootstrap_interval(draws: Floats, people: int, worst: float, best: float) ->
     floor, ceiling = sorted((worst, best))
     if np.ptp(draws) < 1e-9 or people < 2:
         # Everyone agreed, yet up to this share of the population could be at either end of the scale.
-        unseen = 1 - 0.025 ** (1 / people)
+        unseen = 1 - 0.025 ** (1 / people) if floor - 1e-9 <= value <= ceiling + 1e-9 else 0
         return estimate(value, value + unseen * min(0, floor - value), value + unseen * max(0, ceiling - value))
     # Percentiles alone are too narrow for few people.
     widening = _student_over_normal(people - 1) * math.sqrt((people + 1) / (people - 1))

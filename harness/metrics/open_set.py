@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.metrics.identification import by_person, hits, members, over_repeats
+from harness.metrics.identification import by_person, hits, members, over_repeats, together
 from harness.metrics.intervals import bootstrap_interval, estimate, rate_interval
 from harness.resampling import person_weights
 from harness.results import Estimate
@@ -50,52 +50,63 @@ class OpenSet:
 def open_set(trials: Sequence[Trial], target_far: float, prior: float, chance: float, population: int) -> OpenSet:
     matched, accepted, curves = [], [], []
     for trial in trials:
-        named = trial.best > threshold(trial, target_far)
+        curves.append(_resampled(trial, target_far, population))
+        named = trial.best > curves[-1][0, 0]
         matched.append(by_person(trial.scores, trial.members, named * hits(trial.scores, 1), population))
         accepted.append(by_person(trial.scores, trial.strangers(trial.absent), named.astype(float), population))
-        curves.append(_resampled_curves(trial, population))
-    tmr, far = rate_interval(over_repeats(matched)), rate_interval(over_repeats(accepted))
+    mean, sharing = np.mean(curves, axis=0), max(together(trial.members) for trial in trials)
+    tmr, far = _rate(over_repeats(matched), mean[:, 1], sharing), _rate(over_repeats(accepted), mean[:, 2], sharing)
     present, absent = len(over_repeats(matched)), len(over_repeats(accepted))
     everyone = len(over_repeats(matched + accepted))
     risk = prior * tmr.value + (1 - prior) * (1 - far.value)
     below = math.hypot(prior * (tmr.value - tmr.low), (1 - prior) * (far.high - far.value))
     above = math.hypot(prior * (tmr.high - tmr.value), (1 - prior) * (far.value - far.low))
-    mean = np.mean(curves, axis=0)
     figures = {
         "tmr": (tmr, present, far.value * chance),
         "far": (far, absent, None),
         "open_set_risk": (estimate(risk, risk - below, risk + above), everyone, 1 - prior),  # always saying "absent"
-        "eer": (bootstrap_interval(mean[:, 0], min(present, absent), 1, 0), everyone, 1 / (1 + chance)),
-        "auc": (bootstrap_interval(mean[:, 1], min(present, absent), 0, 1), everyone, chance / 2),
+        "eer": (bootstrap_interval(mean[:, 3], min(present, absent), 1, 0), everyone, 1 / (1 + chance)),
+        "auc": (bootstrap_interval(mean[:, 4], min(present, absent), 0, 1), everyone, chance / 2),
     }
-    return OpenSet(figures, mean[0, 2:].round(10).tolist())
+    return OpenSet(figures, mean[0, 5:].round(10).tolist())
 
 
-def threshold(trial: Trial, target_far: float) -> float:
+def threshold(scores: Floats, weights: Floats, target_far: float) -> float:
     """The lowest score that at most `target_far` of the validation people's probes exceed."""
-    probes, _, weights = _weighted_probes(trial.scores, trial.strangers(trial.validation))
-    order = np.argsort(-trial.best[probes], kind="stable")
+    order = np.argsort(-scores, kind="stable")
     too_many = np.cumsum(weights[order]) / weights.sum() > target_far + 1e-12
-    return float(trial.best[probes][order][np.argmax(too_many)])
+    return float(scores[order][np.argmax(too_many)])
 
 
-def _resampled_curves(trial: Trial, population: int) -> Floats:
-    """A row for each resampling of people: the equal error rate, the area, and the TMR at each of FAR_GRID."""
+def _resampled(trial: Trial, target_far: float, population: int) -> Floats:
+    """A row for each resampling of people: the threshold, TMR, FAR, equal error rate, area, and TMR at FAR_GRID."""
     levels, level = np.unique(-trial.best, return_inverse=True)
-    present = _weighted_probes(trial.scores, trial.members)
-    absent = _weighted_probes(trial.scores, trial.strangers(trial.absent))
-    right = hits(trial.scores, 1)
+    roles = (trial.members, trial.strangers(trial.absent), trial.strangers(trial.validation))
+    groups = [_weighted_probes(trial.scores, owners) for owners in roles]
+    present, absent, validation = (probes for probes, _, _ in groups)
+    right = hits(trial.scores, 1)[present]
 
     def rising(probes: Integers, weights: Floats, credit: Floats | float) -> Floats:
         return np.cumsum(np.bincount(level[probes] + 1, weights * credit / weights.sum(), len(levels) + 1))
 
     rows = []
     for draw in person_weights(population):
-        tmr = rising(present[0], present[2] * draw[present[1]], right[present[0]])
-        far = rising(absent[0], absent[2] * draw[absent[1]], 1.0)
+        weights = [own * draw[people] for _, people, own in groups]
+        tmr, far = rising(present, weights[0], right), rising(absent, weights[1], 1.0)
+        lowest = threshold(trial.best[validation], weights[2], target_far)
+        passed = np.searchsorted(levels, -lowest)
         eer = np.interp(1, far + tmr, far)  # where FAR = 1 - TMR
-        rows.append([eer, np.trapezoid(tmr, far), *np.interp(FAR_GRID + 1e-12, far, tmr)])
+        rows.append(
+            [lowest, tmr[passed], far[passed], eer, np.trapezoid(tmr, far), *np.interp(FAR_GRID + 1e-12, far, tmr)]
+        )
     return np.array(rows)
+
+
+def _rate(rates: Floats, draws: Floats, sharing: float) -> Estimate:
+    """Wide enough both for the few people tested and for the few who set the threshold."""
+    fixed = rate_interval(rates, sharing)
+    low, high = fixed.value + np.quantile(draws[1:], [0.025, 0.975]) - draws[0]
+    return estimate(fixed.value, max(0, min(fixed.low, low)), min(1, max(fixed.high, high)))
 
 
 def _weighted_probes(scores: Scores, owners: Integers) -> tuple[Integers, Integers, Floats]:

@@ -75,7 +75,8 @@ def guarantees(results: Results) -> dict[str, dict[str, str]]:
     return {
         standing.label: {
             "epsilon": f"{privacy.epsilon:.4g} per {privacy.unit}",
-            "delta": f"{privacy.delta:.4g}",
+            "delta": f"{privacy.delta:.4g}"
+            + f" ({privacy.delta_person:.4g} for a whole person)" * bool(privacy.delta_person),
             "person": number(privacy.epsilon_person),
             "not_covered": ", ".join(privacy.not_covered) or "nothing stated",
         }

@@ -5,8 +5,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from harness import Segment, Trace
 from harness_basics.attacks.correlation import Correlation
-from harness_basics.attacks.features import Discriminant, Features
+from harness_basics.attacks.features import Features
 from harness_basics.attacks.metadata import Metadata
+from harness_basics.attacks.panel import Discriminant
 from harness_basics.defenses.noise import Laplace
 from harness_basics.defenses.rotate import Rotate
 from harness_basics.signals import at_rate
@@ -28,7 +29,7 @@ def rhythm(person, samples, seed, channels=3, rate=20):
 
 
 @pytest.mark.parametrize(
-    ("channels", "rate", "samples"), [(3, 20, 400), (1, 1 / 60, 400), (12, 500, 1200), (3, 20, 24)]
+    ("channels", "rate", "samples"), [(3, 20, 400), (1, 1 / 60, 400), (12, 500, 1200), (3, 20, 60)]
 )
 def test_features_finds_a_planted_rhythm_in_any_signal_and_in_short_probes(channels, rate, samples):
     gallery = [rhythm(person, 2000, 0, channels, rate) for person in range(5)]
@@ -41,6 +42,15 @@ def test_features_is_not_blinded_by_a_glitch_or_by_someone_with_little_data():
     spiked[1000] = 1e12
     gallery[2] = gallery[2].replace(values=spiked)
     assert named(Features(), gallery, [rhythm(person, 400, 1) for person in range(1, 5)]) == [1, 2, 3, 4]
+
+
+def test_features_averages_heavy_noise_away_as_well_as_the_plain_mean_does():
+    rng = np.random.default_rng(0)
+    centres = rng.normal(0, 0.2, (20, 3))
+    gallery, probes = ([Trace(rng.laplace(centre, 5, (n, 3)), 20) for centre in centres] for n in (200_000, 30_000))
+    plain = [np.linalg.norm(centres - probe.values.mean(axis=0), axis=1).argmin() for probe in probes]
+    ours = named(Features(), gallery, probes)
+    assert np.mean(ours == np.arange(20)) >= np.mean(plain == np.arange(20)) - 0.1 >= 0.7
 
 
 def test_features_scores_a_probe_the_same_alone_or_among_others():

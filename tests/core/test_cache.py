@@ -1,3 +1,4 @@
+import importlib
 import os
 import signal
 import subprocess
@@ -7,7 +8,7 @@ import time
 import pytest
 
 import harness
-from support import NEAREST_MEAN, TABLE, command, csv_rows, run, write_table
+from support import NEAREST_MEAN, TABLE, Mean, command, csv_rows, row, run, write_table
 
 
 @pytest.fixture
@@ -28,10 +29,10 @@ def computed(study, **options):
 
 
 def test_only_what_depends_on_a_change_is_computed_again(study):
-    # Each attack has 1 undefended cell and 2 for each scale; the task has 1 for each defense.
-    assert computed(study) == 5 + 5 + 3
+    # Each attack has 1 undefended cell and 2 for each scale; the task has 1 for each defense; ε has 1 a scale.
+    assert computed(study) == 5 + 5 + 3 + 2
     assert computed(study) == 0
-    assert computed(study, set={"defenses.laplace.scale": [1, 3]}) == 2 + 2 + 1
+    assert computed(study, set={"defenses.laplace.scale": [1, 3]}) == 2 + 2 + 1 + 1
     assert computed(study, set={"protocol.replays": 3}) == 2 + 2
     assert computed(study, set={"protocol.target_far": 0.2, "limits.risk": 0.1}) == 0
 
@@ -41,7 +42,7 @@ def test_only_what_depends_on_a_change_is_computed_again(study):
     assert computed(study) == 5
 
     write_table(study / "study.csv", change=0.001)
-    assert computed(study) == 13
+    assert computed(study) == 15
 
 
 def test_an_edit_to_a_file_that_a_plugin_imports_counts_too(study):
@@ -82,7 +83,8 @@ def test_order_and_jobs_change_no_figure(monkeypatch, tmp_path):
         )
 
     one, other = table(1, 1), table(-1, 3)
-    assert (one.failures, one.flags) == ([], ["simulated"])
+    assert one.failures == []
+    assert "simulated" in one.flags
     assert (one.rows, one.boards, one.verdict) == (other.rows, other.boards, other.verdict)
 
 
@@ -142,7 +144,7 @@ def test_an_interrupted_run_loses_only_unfinished_cells_and_leaves_no_process(st
     (study / "hold").unlink()
     subprocess.run(arguments, cwd=study, check=True, capture_output=True)
     results = harness.Results.load(study / "results" / "study")
-    assert (results.cells_cached, results.cells_computed) == (10, 3)
+    assert (results.cells_cached, results.cells_computed) == (10, 5)
     assert {one["status"] for one in csv_rows(study / "results" / "study")} == {"ok"}
 
 
@@ -155,3 +157,22 @@ def test_listing_and_a_cached_run_import_nothing_heavy(tmp_path):
         imported = {line.split("|")[-1].strip() for line in lines}
         assert "numpy" in imported
         assert not imported & {"torch", "numba", "sklearn", "opacus", "diffprivlib", "matplotlib", "polars", "loky"}
+
+
+def test_a_class_from_a_notebook_follows_the_files_that_it_uses(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+
+    class Signed(Mean):
+        name = "signed"
+
+        def score(self, probes):
+            from notebook_helper import SIGN
+
+            return SIGN * super().score(probes)
+
+    risks = []
+    for sign in ("1", "-1.0"):
+        (tmp_path / "notebook_helper.py").write_text(f"SIGN = {sign}")
+        importlib.invalidate_caches()
+        risks.append(row(run(Signed, attacks=["signed"]), "risk").value)
+    assert risks == [1, 0]

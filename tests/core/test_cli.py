@@ -107,3 +107,15 @@ def test_the_list_shows_every_plugin_with_its_parameters_and_the_scenarios():
     done = cli("list", "--plugin", NEAREST_MEAN)
     for text in ("Link each probe to the person whose mean signal is closest.", "step (required)", "wisdm-walking"):
         assert text in done.stdout
+
+
+def test_two_plugin_files_never_share_a_helper_by_its_name(tmp_path):
+    for folder in ("a", "b"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "helper.py").write_text(f"NAME = '{folder}'")
+        source = NEAREST_MEAN.read_text().replace('"nearest-mean"', "helper.NAME")
+        (tmp_path / folder / "plugin.py").write_text(f"import helper\n{source}")
+    assert (
+        "already called 'helper'"
+        in cli("list", "--plugin", "a/plugin.py", "--plugin", "b/plugin.py", cwd=tmp_path).stderr
+    )

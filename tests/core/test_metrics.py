@@ -88,7 +88,23 @@ def mean_draws(values):
 def test_rate_intervals_cover_the_truth_about_95_percent_of_the_time(people, truth, probes):
     rng = np.random.default_rng(0)
     cohorts = rng.binomial(probes, rng.beta(4 * truth, 4 * (1 - truth), (2000, people))) / probes
-    assert 0.93 <= np.mean([i.low <= truth <= i.high for i in map(rate_interval, cohorts)]) <= 0.995
+    intervals = [rate_interval(cohort) for cohort in cohorts]
+    # Ten yes-or-no answers are so coarse that the textbook interval itself covers 93.0% at a rate of 0.1.
+    assert 0.92 <= np.mean([interval.low <= truth <= interval.high for interval in intervals]) <= 0.997
+
+
+@pytest.mark.parametrize(("people", "share"), [(10, 0.1), (20, 0.1), (46, 0.05)])
+def test_the_upper_end_allows_for_a_few_people_who_are_always_recognised(people, share):
+    rng = np.random.default_rng(0)
+    cohorts = np.maximum(rng.binomial(20, 0.05, (1000, people)) / 20, rng.random((1000, people)) < share)
+    assert np.mean([rate_interval(cohort).high >= share + (1 - share) * 0.05 for cohort in cohorts]) >= 0.95
+
+
+def test_people_who_share_a_record_count_as_one_in_the_interval():
+    groups = [tuple(range(first, first + 5)) for first in range(0, 50, 5)]
+    merged = measured(kept(np.eye(50)[[0, 5, 10, 15, 20, 25, 30, 0, 0, 0]], groups))
+    interval = worst_case({"a": merged}).estimate
+    assert (interval.low, interval.high) == pytest.approx((0.3923, 0.8967), abs=1e-4)  # as for 7 of 10
 
 
 @pytest.mark.parametrize("people", [10, 46])

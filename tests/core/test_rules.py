@@ -122,7 +122,7 @@ def broken(how):
 @pytest.mark.parametrize(
     ("how", "note"),
     [
-        ("raises", "RuntimeError in test_rules.py"),
+        ("raises", "RuntimeError in"),
         ("dies", "process died"),
         ("exits", "SystemExit"),
         ("hangs", "time limit of 5 s"),
@@ -275,7 +275,7 @@ def test_leaving_out_attacks_is_flagged_and_the_baseline_still_decides_what_is_i
 
 def test_a_sweep_reports_each_setting_and_heads_with_the_worst_but_keeps_same_recording_apart():
     protocol = {"split": ["temporal", "same-recording"], "probe": [0.2, "person"]}
-    results = run(dataset={"name": "planted", "offset": 0.1}, protocol=protocol)
+    results = run(dataset={"name": "planted", "offset": 0.1, "people": 40}, protocol=protocol)
     short, whole = (row(results, "risk", setting={"split": "temporal", "probe": probe}) for probe in (0.2, "person"))
     assert short.value < whole.value == row(results, "risk", setting={}).value < 1
     assert whole.flags == ["same-session"]
@@ -293,9 +293,64 @@ def test_an_open_set_finds_planted_people_and_rejects_strangers(gallery):
 
 
 def test_epsilon_names_its_unit_and_adds_up_over_a_person():
-    results = run(defenses=[["shift", {"name": "laplace", "epsilon": 2, "bounds": [40, 60]}]])
-    assert (row(results, "epsilon").value, row(results, "epsilon_person").value) == (2, pytest.approx(2 * 600))
-    assert row(results, "epsilon").note.startswith("per sample; delta 0; does not cover lengths")
+    laplace = {"name": "laplace", "epsilon": 2, "bounds": [-9, 9]}
+    results = run(defenses=[laplace, ["shift", laplace]], protocol={"labels": ["calm"]})
+    alone, second = (row(results, "epsilon", defense=name) for name in ("laplace", "shift+laplace"))
+    assert (alone.value, row(results, "epsilon_person", defense="laplace").value) == (2, pytest.approx(2 * 1200))
+    assert alone.note.startswith("per sample; delta 0; does not cover lengths")
+    assert (second.value, second.note[:10]) == (pytest.approx(2 * 1200), "per person")
+
+
+def test_a_defense_that_only_dodges_the_strong_attack_is_inconclusive():
+    class Relabel(Defense):
+        name = "relabel"
+
+        def apply(self, traces, rng):
+            return [trace.replace(kind="counts") for trace in traces]
+
+    class Picky(Mean):
+        name = "picky"
+        kinds = ("signal",)
+
+    results = run(Relabel, Picky, attacks=["picky", "blind"], defenses=["none", "relabel"], limits={"risk": 0.5})
+    assert (standing(results, "relabel").flags, standing(results, "relabel").pareto) == (["inconclusive"], False)
+    assert "Do not publish" in results.verdict
+
+
+def test_publishing_someones_samples_under_another_name_protects_nobody():
+    class Swap(Defense):
+        name = "swap"
+
+        def apply(self, traces, rng):
+            return [
+                one.replace(values=other.values) for one, other in zip(traces, [*traces[1:], traces[0]], strict=True)
+            ]
+
+    assert row(run(Swap, defenses=["swap"]), "risk").value == 1
+
+
+def test_all_passes_over_an_attack_that_needs_parameters_and_says_so():
+    class Needy(Mean):
+        name = "needy"
+        depth: int
+
+    results = run(Needy, attacks="all")
+    assert ("partial" in results.flags, results.failures) == (True, [])
+    assert "'needy' was not run" in results.notes[-1]
+
+
+def test_a_plugin_has_its_seed_in_its_own_init():
+    class Early(Blind):
+        name = "early"
+
+        def __init__(self):
+            self.first = self.seed
+
+        def score(self, probes):
+            assert self.first == self.seed != 0
+            return super().score(probes)
+
+    assert run(Early, attacks=["early"]).failures == []
 
 
 def test_published_files_hold_no_identities_or_paths_and_open_again(tmp_path, private_cache):

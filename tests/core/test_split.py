@@ -71,11 +71,49 @@ def test_a_week_long_recording_is_split_by_whole_days_whenever_it_began(name):
     starts = [datetime(2024, 3, 4, hour, 17) for hour in (8, 13, 20)]
     store = store_of(Recording(f"{i}", noise(7 * 86_400, i, 1 / 60), start=s) for i, s in enumerate(starts))
     sides = split(store, Protocol(split=name, disclose=["time_of_day", "weekday"]), 0)
+    assert sides.disclosed == {"time_of_day"}
     for person in range(3):
         released = seen(store, sides, sides.released, person)
-        assert [(s.length, s.time_of_day, s.weekday) for s in released.segments] == [
-            (1440, 0, day) for day in (4, 5, 6)
-        ]
+        assert [(s.length, s.time_of_day, s.weekday) for s in released.segments] == [(1440, 0, None) for _ in range(3)]
+
+
+@pytest.mark.parametrize(("hour", "hours"), [(0, 24.3), (10, 30), (23, 25)])
+def test_a_day_and_a_scrap_are_one_sitting_and_a_third_of_it_is_released(hour, hours):
+    store = store_of(Recording(p, noise(hours * 3600, rate=1 / 60), start=datetime(2024, 3, 4, hour)) for p in "ab")
+    sides = split(store, Protocol(), 0)
+    assert (sides.name, sides.released[0][0].length) == ("temporal", pytest.approx(hours * 20, abs=1))
+
+
+def test_scraps_and_a_few_people_with_little_data_do_not_shrink_the_release():
+    def released(seconds_by_person, sessions=False):
+        store = store_of(
+            Recording(f"{p}", noise(seconds, p * 99 + i), f"{i}" if sessions else "")
+            for p, own in enumerate(seconds_by_person)
+            for i, seconds in enumerate(own)
+        )
+        return sum(bout.length for bout in split(store, Protocol(), 0).released[0]) / 10
+
+    assert released([[600, 3, 3]] * 4) == 200
+    assert released([[30] * 20] * 7 + [[30]] * 3) == 200
+    assert released([[600, 600, 3]] * 4, sessions=True) == 600
+
+
+@pytest.mark.parametrize("clock", ["dated", "seconds", "none", "days", "sessions"])
+def test_no_known_sample_touches_a_released_one(clock):
+    seconds = 86_400 if clock == "days" else 6000
+
+    def start(part):
+        return {"seconds": part * seconds, "none": None}.get(clock, datetime(2024, 3, 4) + timedelta(0, part * seconds))
+
+    store = store_of(
+        Recording(p, noise(seconds, part, 0.1), f"{part}" if clock == "sessions" else "", start=start(part))
+        for p in "ab"
+        for part in range(4)
+    )
+    sides = split(store, Protocol(), 0)
+    known, released = (np.array(sorted(rows(side[0]))) for side in (sides.known, sides.released))
+    assert np.abs(known[:, None] - released[np.diff(released, append=-9) != 1]).min() > 19
+    assert np.abs(known[:, None] - released[np.diff(released, prepend=-9) != 1]).min() > 19
 
 
 def test_an_evening_that_runs_past_midnight_is_one_sitting():

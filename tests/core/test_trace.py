@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from harness.probes import cut_probes
 
 def counting(*lengths, **fields):
     edges = np.cumsum([0, *lengths]).tolist()
-    segments = [Segment(a, b, recording=n, **fields) for n, (a, b) in enumerate(zip(edges, edges[1:], strict=False))]
+    segments = [Segment(a, b, recording=n, **fields) for n, (a, b) in enumerate(pairwise(edges))]
     return Trace(np.arange(edges[-1])[:, None], 10, segments=segments)
 
 

@@ -38,7 +38,7 @@ BOARD = [NONE, line("mild", 0.15, 0.3, 0.9), line("firm", 0.08, 0.18, 0.7), line
     ],
 )
 def test_the_advice_follows_the_limits_in_two_sentences(limits, advice):
-    text = verdict(NONE, _ranked(BOARD), limits)
+    text = verdict(NONE, _ranked(BOARD), limits, "a minute")
     assert text.startswith("Without a defense, the best attack recognised 90.0% of 50 people")
     assert advice in text
     assert len(re.findall(r"\.( |$)", text)) == 2
@@ -46,9 +46,9 @@ def test_the_advice_follows_the_limits_in_two_sentences(limits, advice):
 
 def test_nothing_is_recommended_from_a_partial_or_failed_run():
     partial = line("none", 0.9, 0.96, 1, flags=["partial"])
-    assert "run them all" in verdict(partial, _ranked(BOARD), {"risk": 0.2})
-    assert "Do not publish" in verdict(FAILED, _ranked(BOARD), {"risk": 0.2})
-    assert "Do not publish" in verdict(NONE, [FAILED], {"risk": 0.2})
+    assert "run them all" in verdict(partial, _ranked(BOARD), {"risk": 0.2}, "")
+    assert "Do not publish" in verdict(FAILED, _ranked(BOARD), {"risk": 0.2}, "")
+    assert "Do not publish" in verdict(NONE, [FAILED], {"risk": 0.2}, "")
 
 
 def test_the_pareto_front_holds_what_nothing_beats_on_both_counts():
@@ -61,3 +61,9 @@ def test_the_pareto_front_holds_what_nothing_beats_on_both_counts():
         ("none", 5, True),
         ("crashy", None, False),
     ]
+
+
+def test_a_high_risk_is_not_recommended_because_too_few_people_make_it_insignificant():
+    text = verdict(NONE, _ranked([NONE, line("small", 0.5, 0.8, 1, p_value=0.2)]), {}, "")
+    assert "too few people" in text
+    assert "do not publish" in text

@@ -1,0 +1,27 @@
+"""The release of everyone's whole recordings, on which utility and a formal guarantee are measured."""
+
+from dataclasses import asdict
+
+from harness.cell import Cell, Outcome
+from harness.defend import Defender, Release
+from harness.sides import Side
+from harness.split import set_aside, trace_of
+from harness.store import Store
+from harness.trace import Trace
+
+
+def release_whole(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Release]:
+    """Everyone outside the background: their recordings, their clean traces, and what the defense makes of them."""
+    set_apart, everyone = set_aside(store, cell.protocol.background, cell.seed)
+    disclosed = frozenset(cell.protocol.disclose or ())
+    background, clean = (
+        {person: trace_of(store, bouts, disclosed, one_sitting=False) for person, bouts in side.items()}
+        for side in (set_apart, everyone)
+    )
+    return everyone, clean, Defender(cell.chain, background, cell.seed).release(clean, "whole")
+
+
+class GuaranteeCell(Cell):
+    def compute(self, store: Store) -> Outcome:
+        guarantee = release_whole(self, store)[2].guarantee
+        return Outcome(facts=asdict(guarantee) if guarantee else {})
