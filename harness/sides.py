@@ -71,7 +71,7 @@ def within_recordings(everyone: Side, protocol: Protocol, rate: float, rng: np.r
     length = _samples(protocol.released_seconds, rate) or _common_length(everyone)
     gap = _samples(protocol.gap_seconds, rate) or math.ceil(length * _GAP_SHARE)
     most_known = _samples(protocol.known_seconds, rate) or max(b.length for own in everyone.values() for b in own)
-    shortest = length + gap + min(most_known, math.ceil(length / 2))
+    shortest = length + gap + min(most_known, math.ceil(length / 3))
     divisible = {person: [b for b in bouts if b.length >= shortest] for person, bouts in everyone.items()}
     counts = [len(bouts) for bouts in divisible.values() if bouts] or [0]
     count = _least_usual(counts, 2) if protocol.probe == "person" else max(counts)  # a pseudonym shows the number too
