@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from harness.kit.binning import Bins, time_bins
     from harness.kit.columns import feature_names, orientation_free
+    from harness.kit.downloads import download_folder
     from harness.kit.features import window_features
     from harness.kit.resampling import Resampled, resample
     from harness.kit.windowing import window_starts, windows
@@ -16,6 +17,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import binning as module
             case "feature_names" | "orientation_free":
                 from harness.kit import columns as module
+            case "download_folder":
+                from harness.kit import downloads as module
             case "window_features":
                 from harness.kit import features as module
             case "Resampled" | "resample":
@@ -34,6 +37,7 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
 __all__ = [
     "Bins",
     "Resampled",
+    "download_folder",
     "feature_names",
     "orientation_free",
     "resample",

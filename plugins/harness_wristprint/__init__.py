@@ -1,1 +1,9 @@
 """WristPrint (Saleheen et al. 2021): re-identification from wrist motion, and the data and tasks for its analysis."""
+
+from harness import Dataset, hookimpl
+from harness_wristprint.e4_sessions import E4Sessions
+
+
+@hookimpl
+def harness_datasets() -> list[type[Dataset]]:
+    return [E4Sessions]

@@ -2,11 +2,10 @@
 
 import filecmp
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +36,15 @@ ACTIVITIES = {
     "R": "clapping",
     "S": "folding",
 }
+# The classes of Saleheen et al. 2021, section 6.5. Whatever is done sitting or standing in one place is stationary.
+FIVE_CLASSES = dict.fromkeys(ACTIVITIES.values(), "stationary") | {
+    "walking": "walking",
+    "stairs": "stairs",
+    "jogging": "exercise",
+    "kicking": "sports",
+    "catch": "sports",
+    "dribbling": "sports",
+}
 DOWNLOAD = (
     "Download the WISDM Smartphone and Smartwatch Activity and Biometrics Dataset from "
     "https://archive.ics.uci.edu/dataset/507 (CC BY 4.0; cite Weiss 2019) and unzip it, and any zip inside it,"
@@ -54,6 +62,9 @@ class Wisdm(Dataset):
 
     path: Annotated[Path | None, Field(description="Folder of the download; by default $HARNESS_DATA/wisdm")] = None
     people: Annotated[list[str] | None, Field(min_length=1, description="Ids to load; by default all")] = None
+    classes: Annotated[
+        Literal["activities", "five"], Field(description="Label bouts by activity, or by WristPrint's five classes")
+    ] = "activities"
 
     def files(self) -> list[Path]:
         return list(self._files_by_person().values())
@@ -70,21 +81,11 @@ class Wisdm(Dataset):
                 seen.add(digest)
                 even = kit.resample(times, values / STANDARD_GRAVITY, RATE, max_gap=MAX_GAP)
                 trace = Trace(even.values, RATE, "acceleration", "g", ("x", "y", "z"), even.segments)
-                yield Recording(person, trace, label=activity)
+                yield Recording(person, trace, label=FIVE_CLASSES[activity] if self.classes == "five" else activity)
         yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
 
-    def _folder(self) -> Path:
-        if self.path is not None:
-            return self.path
-        if root := os.environ.get("HARNESS_DATA"):
-            return Path(root).expanduser().absolute() / "wisdm"
-        raise InputError(
-            f"HARNESS_DATA is not set, so WISDM cannot be found. {DOWNLOAD} into a folder named wisdm. "
-            "Then set HARNESS_DATA to the folder above that one, or the dataset's `path` to the folder itself."
-        )
-
     def _files_by_person(self) -> dict[str, Path]:
-        folder = self._folder()
+        folder = self.path or kit.download_folder(self.name, DOWNLOAD)
         found: dict[str, Path] = {}
         for file in sorted(folder.rglob("data_*_accel_watch.txt")):
             if not file.is_file():

@@ -58,6 +58,12 @@ def test_a_pause_is_a_gap(tmp_path, load):
     assert [segment.gap for segment in recording.trace.segments] == [None, pytest.approx(56.95)]
 
 
+def test_five_classes_relabel_the_bouts_without_joining_them(tmp_path, load):
+    write(tmp_path, 1600, "".join(bout(1600, activity) for activity in "ABCDEFGHIJKLMOPQRS"))
+    labels = [recording.label for recording in load(Wisdm(path=tmp_path, classes="five")).recordings]
+    assert labels == ["walking", "exercise", "stairs", *["stationary"] * 9, *["sports"] * 3, *["stationary"] * 3]
+
+
 def test_people_are_pinned(tmp_path, load):
     for person in (1600, 1601):
         write(tmp_path, person, bout(person, "A"))
