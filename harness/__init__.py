@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from harness.errors import InputError, did_you_mean
 from harness.plugin import Attack, Dataset, Defense, Example, Guarantee, People, Recording, Task, hookimpl
+from harness.status import progress
 from harness.trace import Segment, Trace
 
 if TYPE_CHECKING:
@@ -34,5 +35,6 @@ __all__ = [
     "Trace",
     "did_you_mean",
     "hookimpl",
+    "progress",
     "run",
 ]

@@ -66,7 +66,13 @@ class Tables:
             status="ok",
             utility=utility_kept(list(used.values()), list(self.used[self.plan.baseline].values())),
             tasks={f"{s.label} {s.cls.metric}": one.figures[s.cls.metric][0] for s, one in used.items() if one.figures},
-            flags=sorted({*self.flags, *(flag for s in settings for flag in _SPLIT_FLAGS[s.split.name])}),
+            flags=sorted(
+                {
+                    *self.flags,
+                    *("within-person" for spec in used if spec.build(0).within_person),
+                    *(flag for s in settings for flag in _SPLIT_FLAGS[s.split.name]),
+                }
+            ),
         )
         measured: list[tuple[Spec[Any], Measured]] = list(used.items())
         measured += [(spec, one) for s in settings for (spec, _), one in self.attacked[chain, s].items()]
@@ -113,6 +119,7 @@ class Tables:
                     yield from _cell_rows(standing, spec, attacked, "rank1", about)
             for task, used in self.used[chain].items():
                 flags = [flag for flag in headline.flags if flag in ("simulated", "suppressed")]
+                flags += ["within-person"] * task.build(0).within_person
                 yield from _cell_rows(headline, task, used, task.cls.metric, {"kind": "task", "flags": flags})
 
     def curves(self) -> Iterator[Curve]:

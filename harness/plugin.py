@@ -103,6 +103,10 @@ class Attack(Learner):
         """One row a probe, one column a person; higher is likelier. May be called in chunks."""
         raise NotImplementedError
 
+    def embed(self, traces: Sequence[Trace]) -> Sequence[ArrayLike] | None:
+        """If it learns an embedding: for each trace, a row for each window."""
+        return None
+
 
 class Defense(Learner):
     """Turns a side's traces, one a person, into what is released."""
@@ -127,6 +131,11 @@ class Task(Plugin):
     best: ClassVar[float] = 1.0
     needs_labels: ClassVar[bool] = False
 
+    @property
+    def within_person(self) -> bool:
+        """True to reproduce a paper that tests on its training people: `fit` then gets everyone, and must hold out."""
+        return False
+
     def fit(self, examples: Sequence[Example]) -> None:
         """Train on other people's release, if the task has a model."""
 
@@ -137,3 +146,7 @@ class Task(Plugin):
     def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
         """Named figures from the average tally."""
         return {self.metric: mean.item()}
+
+    def label(self, trace: Trace) -> Iterable[tuple[int, int, str]]:
+        """To serve as a labeller after `fit`: spans (start, stop, label) of the trace's samples."""
+        raise NotImplementedError

@@ -28,6 +28,7 @@ FLAGS = {
     "same-recording": "The attacker holds the clean original of the released recording, as a device's vendor might.",
     "partial": "Some of the scenario's attacks were left out, so the risk may be higher.",
     "inconclusive": "The attacks that ran did not beat luck even on undefended data, so a low risk here shows nothing.",
+    "within-person": "A task was tested on the people whom it was trained on, which overstates its utility.",
     "suppressed": "The defense withheld some people. Risk is among those released; the others cost utility.",
 }
 

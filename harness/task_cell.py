@@ -37,10 +37,11 @@ class TaskCell(Cell):
         examples = {p: _example(clean[p], own[p], [bout.label for bout in everyone[p]], classes) for p in clean}
 
         tallies: dict[int, Floats] = {}
-        for unseen in self._folds(sorted(clean), records) if type(task).fit is not Task.fit else [set(clean)]:
+        by_folds = type(task).fit is not Task.fit and not task.within_person
+        for tested in self._folds(sorted(clean), records) if by_folds else [set(clean)]:
             task = self.plugin.build(derive_seed(self.seed, "task"))
-            task.fit([example for person, example in examples.items() if person not in unseen])
-            tallies |= {person: np.array(task.tally(examples[person]), dtype=np.float64) for person in sorted(unseen)}
+            task.fit([example for person, example in examples.items() if task.within_person or person not in tested])
+            tallies |= {person: np.array(task.tally(examples[person]), dtype=np.float64) for person in sorted(tested)}
         return _resampled(task, tallies, store.people)
 
     def _folds(self, people: list[int], records: Sequence[Record]) -> list[set[int]]:
