@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from harness.kit.downloads import download_folder
     from harness.kit.features import window_features
     from harness.kit.resampling import Resampled, resample
+    from harness.kit.units import one_g
     from harness.kit.windowing import window_starts, windows
 else:  # hidden from type checkers, which would otherwise accept any misspelt name
 
@@ -23,6 +24,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import features as module
             case "Resampled" | "resample":
                 from harness.kit import resampling as module
+            case "one_g":
+                from harness.kit import units as module
             case "window_starts" | "windows":
                 from harness.kit import windowing as module
             case _:
@@ -39,6 +42,7 @@ __all__ = [
     "Resampled",
     "download_folder",
     "feature_names",
+    "one_g",
     "orientation_free",
     "resample",
     "time_bins",

@@ -1,9 +1,15 @@
 """WristPrint (Saleheen et al. 2021): re-identification from wrist motion, and the data and tasks for its analysis."""
 
-from harness import Dataset, hookimpl
+from harness import Attack, Dataset, hookimpl
 from harness_wristprint.e4_sessions import E4Sessions
+from harness_wristprint.traits import Traits
 
 
 @hookimpl
 def harness_datasets() -> list[type[Dataset]]:
     return [E4Sessions]
+
+
+@hookimpl
+def harness_attacks() -> list[type[Attack]]:
+    return [Traits]
