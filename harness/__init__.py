@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from harness.errors import InputError, did_you_mean
+from harness.errors import InputError, NotApplicable, did_you_mean
 from harness.plugin import Attack, Dataset, Defense, Example, Guarantee, People, Recording, Task, hookimpl
 from harness.status import progress
 from harness.trace import Segment, Trace
@@ -27,6 +27,7 @@ __all__ = [
     "Example",
     "Guarantee",
     "InputError",
+    "NotApplicable",
     "People",
     "Recording",
     "Results",

@@ -2,29 +2,43 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import Defender, NotApplicable, Record, credited, learns, prepare, require_kind, shuffled, side_of
-from harness.errors import ContractError
+from harness.defend import Defender, Record, credited, learns, prepare, require_kind, shuffled, side_of
+from harness.embedding import describe_embedding
+from harness.errors import ContractError, NotApplicable
+from harness.narrow import limited
 from harness.plugin import Attack
 from harness.probes import cut_probes
-from harness.scores import Floats, Scores, keep_scores
-from harness.sides import Side
+from harness.scores import Floats, Integers, Scores, keep_scores
+from harness.sides import Side, by_person
 from harness.split import split, trace_of
 from harness.store import Store
-from harness.trace import Trace
+from harness.trace import Samples, Trace
 
 _SCORES_IN_A_CHUNK = 2**24
+_UNATTACKABLE = "the defense suppressed released people in every replay, so they cannot be attacked"
+_latest: dict[str, tuple[Attack, list[int]]] = {}  # the attack that this process fitted last, by its group
 
 
 class AttackCell(Cell):
-    @property
-    def informed(self) -> bool:
-        return self.knowledge == "informed"
+    @cached_property
+    def group(self) -> str:
+        """The key of the fitted attack, which serves every length of probe and, if naive, every defense."""
+        reverse = self.protocol.gallery == "released"
+        replayed = self.informed and bool(self.protocol.background or not reverse)
+        chain = (reverse or self.informed) and self.chain.key
+        of_probes = ("probe",) if reverse else ("probe", "day", "day_part")
+        return self._digest(
+            chain, replayed and self.protocol.replays, self.protocol.probe == "person", without=of_probes
+        )
 
     def compute(self, store: Store) -> Outcome:
         sides = split(store, self.protocol, self.seed)
@@ -40,52 +54,87 @@ class AttackCell(Cell):
         known = traces(sides.known, frozenset(set(sides.known) - set(sides.released)) if reverse else outsiders)
         offered = traces(sides.released, outsiders if reverse else frozenset())
         background = traces(sides.background)
+        strangers = _strangers(self.strangers, store, known if reverse else offered) if self.strangers else {}
+        (known if reverse else offered).update(strangers)
         defender = Defender(self.chain, background, self.seed)
         release = defender.release(offered, "release")
-        if not side_of(release.records) - outsiders:
+        if not side_of(release.records) - outsiders - set(strangers):
             raise NotApplicable("the defense released nobody")
 
-        attack: Attack = self.plugin.build(derive_seed(self.seed, "attack"))
         for record in release.records:
-            require_kind(attack, record.trace)
+            require_kind(self.plugin.cls, record.trace)
         clean = next(iter(known.values()))
         if not self.informed and not all(_comparable(clean, record.trace) for record in release.records):
             raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
-        if background and learns(type(attack)):
-            prepare(attack, [record for records in self._views(defender, background, "study") for record in records])
 
-        scores = (self._search_release if reverse else self._search_known)(attack, defender, known, release.records)
+        attack, columns = self._fitted(defender, background, known, release.records)
+        if reverse:
+            scores = self._search_release(attack, defender, known, release.records)
+            unseen = [
+                trace
+                for person, trace in known.items()
+                if person not in strangers and _comparable(trace, release.records[0].trace)
+            ]
+        else:
+            scores = self._search_known(attack, columns, known, release.records)
+            unseen = [record.trace for record in release.records if record.people[0] not in strangers]
+        rng = np.random.default_rng(derive_seed(self.seed, "embedding"))
         facts = {
-            "suppressed": len(set(offered) - side_of(release.records)),
+            "suppressed": len(set(offered) - side_of(release.records) - set(strangers)),
             "absent": sorted(sides.absent),
             "validation": sorted(sides.validation),
+            "strangers": sorted(strangers),
+            "embedding": describe_embedding([np.array(own, float) for own in attack.embed(unseen) or ()], rng),
         }
         return Outcome(facts=facts, arrays=vars(scores))
 
+    def _fitted(
+        self,
+        defender: Defender,
+        background: Mapping[int, Trace],
+        known: Mapping[int, Trace],
+        released: Sequence[Record],
+    ) -> tuple[Attack, list[int]]:
+        """The attack and the people of its columns. Each cell scores with a copy, so none depends on the one before."""
+        if self.group not in _latest:
+            _latest.clear()
+            self.seed_globals()
+            attack: Attack = self.plugin.build(derive_seed(self.seed, "attack"))
+            if background and learns(type(attack)):
+                prepare(attack, [record for view in self._views(defender, background, "study") for record in view])
+            if self.protocol.gallery == "released":
+                traces = [released[index].trace for index in np.argsort(self._pseudonyms(released))]
+                people = list(range(len(released)))
+            else:
+                gallery = [record for view in self._views(defender, known, "replay") for record in view]
+                # Someone whom every replay suppressed may still be in the release.
+                missing = sorted(set(known) - side_of(gallery))
+                gallery += [Record(known[p], (p,)) for p in missing if _comparable(known[p], released[0].trace)]
+                traces, people = credited(gallery)
+            columns, numbers = np.unique(people, return_inverse=True)
+            attack.fit(traces, numbers)
+            _latest[self.group] = attack, columns.tolist()
+        self.seed_globals()
+        try:
+            return copy.deepcopy(_latest[self.group])
+        except Exception:  # it holds something that cannot be copied, so it serves this cell alone
+            return _latest.pop(self.group)
+
     def _search_known(
-        self, attack: Attack, defender: Defender, known: Mapping[int, Trace], released: Sequence[Record]
+        self, attack: Attack, columns: list[int], known: Mapping[int, Trace], released: Sequence[Record]
     ) -> Scores:
         """The gallery is what the attacker knows, and the probes are cut from the release."""
-        gallery = [record for records in self._views(defender, known, "replay") for record in records]
-        # Someone whom every replay suppressed may still be in the release.
-        missing = sorted(set(known) - side_of(gallery))
-        gallery += [Record(known[p], (p,)) for p in missing if _comparable(known[p], released[0].trace)]
-        if (set(known) - side_of(gallery)) & side_of(released):
-            raise ContractError("the defense suppressed released people in every replay, so they cannot be attacked")
-        traces, people = credited(gallery)
-        columns, numbers = np.unique(people, return_inverse=True)
-        attack.fit(traces, numbers)
+        if (set(known) - set(columns)) & side_of(released):
+            raise ContractError(_UNATTACKABLE)
         probes = self._shuffled_probes(released)
         chunks = _score(attack, [probe.trace for probe in probes], len(columns))
-        return keep_scores(chunks, [probe.people for probe in probes], [(person,) for person in columns.tolist()])
+        return keep_scores(chunks, [probe.people for probe in probes], [(person,) for person in columns])
 
     def _search_release(
         self, attack: Attack, defender: Defender, known: Mapping[int, Trace], released: Sequence[Record]
     ) -> Scores:
         """The gallery is the release. An informed attacker defends its own probes and averages over the replays."""
-        rng = np.random.default_rng(derive_seed(self.seed, "pseudonyms"))
-        pseudonyms = rng.permutation(len(released))
-        attack.fit([released[index].trace for index in np.argsort(pseudonyms)], np.arange(len(released)))
+        rng, pseudonyms = np.random.default_rng(derive_seed(self.seed, "probes")), self._pseudonyms(released)
         totals: dict[tuple[int, int], Floats] = {}
         counts: dict[tuple[int, int], int] = {}
         for records in self._views(defender, known, "replay"):
@@ -97,9 +146,12 @@ class AttackCell(Cell):
                     totals[probe] = totals.get(probe, 0.0) + row[pseudonyms]
                     counts[probe] = counts.get(probe, 0) + 1
         if side_of(released) - {person for person, _ in totals}:
-            raise ContractError("the defense suppressed released people in every replay, so they cannot be attacked")
+            raise ContractError(_UNATTACKABLE)
         table = np.array([total / counts[probe] for probe, total in totals.items()])
         return keep_scores([table], [(person,) for person, _ in totals], [record.people for record in released])
+
+    def _pseudonyms(self, released: Sequence[Record]) -> Integers:
+        return np.random.default_rng(derive_seed(self.seed, "pseudonyms")).permutation(len(released))
 
     def _views(self, defender: Defender, side: Mapping[int, Trace], purpose: str) -> Iterator[list[Record]]:
         """The attacker's own data as it uses it: clean, or put through the defense several times."""
@@ -110,6 +162,24 @@ class AttackCell(Cell):
     def _shuffled_probes(self, records: Sequence[Record]) -> list[Record]:
         probes = [Record(t, r.people) for r in records for t in cut_probes(r.trace, self.protocol.probe).values()]
         return shuffled(probes, np.random.default_rng(derive_seed(self.seed, "probes")))
+
+
+def _strangers(folder: Path, store: Store, peers: Mapping[int, Trace]) -> dict[int, Trace]:
+    """People from another dataset, numbered after ours, with as much data as their peers and at the same rate."""
+    from harness.kit.resampling import resample
+
+    other = Store(folder)
+    seconds = float(np.median([trace.seconds for trace in peers.values()]))
+
+    def at_our_rate(values: Samples) -> Samples:
+        return resample(np.arange(len(values)) / other.rate, values, store.rate).values
+
+    return {
+        store.people + person: trace_of(other, bouts, frozenset(), one_sitting=True).map_segments(
+            at_our_rate, rate=store.rate, channels=store.channels
+        )
+        for person, bouts in limited(by_person(other.bouts), seconds, other.rate).items()
+    }
 
 
 def _comparable(one: Trace, other: Trace) -> bool:

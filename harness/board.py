@@ -10,7 +10,7 @@ from harness.metrics.open_set import FAR_GRID
 from harness.plan import Plan, Setting
 from harness.results import Board, Curve, Privacy, Row, Standing
 from harness.risk import Attacked, Measured, measure_attack, worst_case
-from harness.spec import Chain, Spec, publishable
+from harness.spec import Chain, Spec
 from harness.utility import measure_task, utility_kept
 
 # Undefended data must beat luck this clearly before a defense's low risk counts as evidence.
@@ -55,6 +55,9 @@ class Tables:
             for title, settings in self.groups.items()
         ]
 
+    def flags_of(self, settings: Sequence[Setting]) -> list[str]:
+        return sorted({*self.flags, *(flag for setting in settings for flag in _SPLIT_FLAGS[setting.split.name])})
+
     def standing(self, chain: Chain, settings: Sequence[Setting]) -> Standing:
         """The defense at the worst of these settings."""
         used = self.used[chain]
@@ -66,13 +69,7 @@ class Tables:
             status="ok",
             utility=utility_kept(list(used.values()), list(self.used[self.plan.baseline].values())),
             tasks={f"{s.label} {s.cls.metric}": one.figures[s.cls.metric][0] for s, one in used.items() if one.figures},
-            flags=sorted(
-                {
-                    *self.flags,
-                    *("within-person" for spec in used if spec.build(0).within_person),
-                    *(flag for s in settings for flag in _SPLIT_FLAGS[s.split.name]),
-                }
-            ),
+            flags=self.flags_of(settings) + ["within-person"] * any(spec.build(0).within_person for spec in used),
         )
         measured: list[tuple[Spec[Any], Measured]] = list(used.items())
         measured += [(spec, one) for s in settings for (spec, _), one in self.attacked[chain, s].items()]
@@ -106,7 +103,7 @@ class Tables:
             headline = self.standing(chain, self.headline)
             yield from _summary_rows(headline, {}, max((one.people for one in self.used[chain].values()), default=0))
             for setting in self.plan.settings:
-                standing = self.standing(chain, [setting]) if setting.swept else headline
+                standing = self.standing(chain, [setting])
                 if setting.swept:
                     yield from _summary_rows(standing, setting.swept, 0)
                 for (spec, knowledge), attacked in self.attacked[chain, setting].items():
@@ -126,7 +123,7 @@ class Tables:
         """For each defense and setting, the ROC with the largest area."""
         for (chain, setting), own in self.attacked.items():
             opened: dict[tuple[Spec[Any], str], Attacked] = {key: one for key, one in own.items() if one.tmr_by_far}
-            if opened and chain in self.plan.defenses and self.risks[chain, setting]:
+            if opened and chain in self.plan.defenses and not setting.is_analysis and self.risks[chain, setting]:
                 spec, knowledge = max(opened, key=lambda key: opened[key].figures["auc"][0].value)
                 tmr, attack = opened[spec, knowledge].tmr_by_far, f"{spec.label} ({knowledge})"
                 yield Curve(defense=chain.label, attack=attack, setting=setting.swept, far=FAR_GRID.tolist(), tmr=tmr)
@@ -182,7 +179,7 @@ def _cell_rows(
     standing: Standing, spec: Spec[Any], measured: Measured, main: str, about: dict[str, Any]
 ) -> Iterator[Row]:
     about = about | {"defense": standing.defense, "defense_params": standing.defense_params}
-    about |= {"plugin": spec.name, "plugin_params": publishable(spec.given)}
+    about |= {"plugin": spec.name, "plugin_params": spec.shown}
     if measured.status != "ok":
         yield Row(metric=main, status=measured.status, note=measured.note, **about)
     for metric, (figure, people, chance) in measured.figures.items():

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.cache import derive_seed, digest, write_atomically
-from harness.defend import NotApplicable
+from harness.errors import NotApplicable
 from harness.plugin import Plugin
 from harness.protocol import Protocol
 from harness.spec import Chain, Spec
@@ -45,27 +45,43 @@ class Cell:
     chain: Chain
     plugin: Spec[Any]
     knowledge: str = ""
+    strangers: Path | None = None  # the store of people from another dataset
 
     @property
     def specs(self) -> list[Spec[Plugin]]:
         return [*self.chain.active, self.plugin]
 
+    @property
+    def informed(self) -> bool:
+        return self.knowledge == "informed" and bool(self.chain.active)  # without a defense, both know the same
+
     @cached_property
     def key(self) -> str:
-        informed = self.knowledge == "informed" and bool(self.chain.active)  # without a defense, both know the same
-        unused = (*_USED_BY_METRICS_ONLY, *(() if informed else ("replays",)))
+        return self._digest(self.chain.key, self.informed, self.informed and self.protocol.replays, without=())
+
+    @property
+    def group(self) -> str:
+        """Cells of one group can share work, if one worker takes them in turn."""
+        return self.key
+
+    def _digest(self, *parts: object, without: tuple[str, ...]) -> str:
+        unused = (*_USED_BY_METRICS_ONLY, "replays", *without)
         protocol = {name: value for name, value in vars(self.protocol).items() if name not in unused}
-        return digest(self.store.name, self.core, protocol, self.seed, self.chain.key, self.plugin.key, informed)
+        stores = self.store.name, self.strangers and self.strangers.name
+        return digest(stores, self.core, protocol, self.seed, self.plugin.key, parts)
 
     def compute(self, store: Store) -> Outcome:
         raise NotImplementedError
 
-    def __call__(self) -> None:
-        # For plugins that draw from the global generators: no figure may depend on which cell ran before.
+    def seed_globals(self) -> None:
+        """For plugins that draw from the global generators: no figure may depend on which cell ran before."""
         random.seed(derive_seed(self.seed, "global"))
         np.random.seed(derive_seed(self.seed, "global"))  # noqa: NPY002
         if torch := sys.modules.get("torch"):
             torch.manual_seed(derive_seed(self.seed, "global"))
+
+    def __call__(self) -> None:
+        self.seed_globals()
         try:
             outcome = self.compute(_opened(self.store))
         except NotApplicable as reason:

@@ -43,17 +43,21 @@ def run_command(
     from harness.runner import run
 
     out = out or Path("results") / Path(scenario).stem
-    results = run(
-        scenario,
-        out=out,
-        jobs=jobs,
-        seed=seed,
-        set=dict(map(_change, changes or ())),
-        plugins=plugin or (),
-        add=add or (),
-        attacks=attack or (),
-        defenses=defense or (),
-    )
+    try:
+        results = run(
+            scenario,
+            out=out,
+            jobs=jobs,
+            seed=seed,
+            set=dict(map(_change, changes or ())),
+            plugins=plugin or (),
+            add=add or (),
+            attacks=attack or (),
+            defenses=defense or (),
+        )
+    except KeyboardInterrupt:
+        _say("Stopped. Finished cells are kept: run the same command to resume.")
+        raise typer.Exit(130) from None
     print_results(results, Console())
     _say(f"\nWrote report.html, results.csv and results.json to {out}")
     raise typer.Exit(1 if results.failures else 0)

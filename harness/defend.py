@@ -11,15 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.cache import derive_seed
-from harness.errors import ContractError
+from harness.errors import ContractError, NotApplicable
 from harness.fingerprint import Origins
 from harness.plugin import Defense, Guarantee, Learner, Plugin
 from harness.spec import Chain
 from harness.trace import Trace
-
-
-class NotApplicable(Exception):
-    """The cell cannot be measured, which is neither a failure nor privacy."""
 
 
 class Record(NamedTuple):
@@ -60,7 +56,9 @@ class Defender:
             if len(side_of(records)) == sum(len(record.people) for record in records):
                 guarantees.append(_promise(defense, traces, first=defense is self.steps[0]))
             origins = Origins([trace.values for trace in traces]) if purpose == "release" else None
-            records = [_record(trace, records, origins, defense) for trace in defense.apply(traces, rng)]
+            if (made := defense.apply(traces, rng)) is None:
+                raise ContractError(f"defense '{defense.name}' returned nothing; `apply` must yield traces")
+            records = [_record(trace, records, origins, defense) for trace in made]
         # Later steps only process the output of earlier ones, so the strongest promise holds for the chain.
         strongest = min(filter(None, guarantees), key=lambda promise: promise.epsilon_person, default=None)
         return Release(sorted(records, key=lambda record: record.people), strongest)
@@ -105,7 +103,7 @@ def accepts(plugin: Plugin | type[Plugin], kind: str) -> bool:
     return plugin.kinds is None or kind in ([plugin.kinds] if isinstance(plugin.kinds, str) else plugin.kinds)
 
 
-def require_kind(plugin: Plugin, trace: Trace) -> None:
+def require_kind(plugin: Plugin | type[Plugin], trace: Trace) -> None:
     if not accepts(plugin, trace.kind):
         raise NotApplicable(f"'{plugin.name}' does not take data of the kind '{trace.kind}'")
 

@@ -9,13 +9,14 @@ from statistics import median
 from typing import Any
 
 from harness.plan import Plan, Setting
-from harness.plugin import Plugin
+from harness.plugin import Dataset, Plugin
 from harness.registry import role_of
-from harness.results import Data
-from harness.scenario import Scenario
+from harness.report.wording import percent
+from harness.results import Data, Results, Standing
 from harness.sides import Side
 from harness.spec import Spec, publishable
 from harness.store import Store
+from harness.verdict import outdoes
 
 DISTRIBUTION = "wearable-reid-harness"
 
@@ -31,28 +32,52 @@ def describe_probes(settings: list[Setting], store: Store) -> str:
             return median(bout.length for own in released.values() for bout in own) / store.rate
         return min(probe, _typical_seconds(released, store))
 
-    return f"about {_duration(max(map(seconds, settings)))} of data under one pseudonym"
+    filters = [setting.protocol.released_labels or setting.protocol.labels for setting in settings]
+    data = " or ".join(sorted({label for own in filters for label in own or ()})) if all(filters) else "data"
+    return f"about {_duration(max(map(seconds, settings)))} of {data} under one pseudonym"
 
 
 def describe_plan(plan: Plan, store: Store) -> list[str]:
     notes = []
-    for setting in plan.settings:
+    for setting in (setting for setting in plan.settings if not setting.is_analysis):
         sides = setting.split
         known, released = (_duration(_typical_seconds(side, store)) for side in (sides.known, sides.released))
         notes.append(f"In the {sides.name} split, a typical person has {known} of known data and {released} released.")
+        if labels := setting.protocol.released_labels or setting.protocol.labels:
+            notes.append(f"Only {', '.join(labels)} was attacked; releasing anything else is untested.")
+        if sides.absent:
+            outside = f"{len(sides.absent)} are strangers to it, and {len(sides.validation)} more set the threshold"
+            inside = len(sides.released) - len(sides.absent) - len(sides.validation)
+            notes.append(f"The set is open. In each split, {inside} people are in the gallery, {outside}.")
         if sides.unscored:
             notes.append(f"People who could not be scored, for lack of known or released data: {sides.unscored}.")
         if withheld := sorted(set(setting.protocol.disclose or ()) - sides.disclosed):
             notes.append(f"Withheld, since one side would simply continue the other: {', '.join(withheld)}.")
-        if sides.validation and setting.protocol.target_far * len(sides.validation) < 1:
-            notes.append(f"{len(sides.validation)} validation people are too few to hold the FAR to its target.")
+    notes += [f"'{spec.label}' ran with at most {spec.repeats} of the seeds." for spec in plan.attacks if spec.repeats]
+    if plan.unused:
+        notes.append(f"Other installed attacks apply and were not run: {', '.join(plan.unused)}.")
     notes += [f"'{name}' was not run, since it needs parameters: name it in the scenario." for name in plan.skipped]
     return list(dict.fromkeys(notes))
 
 
-def describe_data(scenario: Scenario, store: Store) -> Data:
+def describe_findings(undefended: Standing, results: Results) -> list[str]:
+    """What the board alone would not show."""
+    notes = []
+    if undefended.risk and (higher := [s for s in results.boards[0].standings if outdoes(s, undefended)]):
+        notes.append(
+            f"Attacks did better after {higher[-1].label} than without a defense. An attacker can apply it to "
+            "undefended data too, so that data is at least as exposed."
+        )
+    for analysis in (analysis for analysis in results.analyses if "TMR" in analysis.series):
+        tmr, far = max(zip(analysis.series["TMR"], analysis.series["FAR"], strict=True), key=lambda p: p[0].value or 0)
+        named, accepted = percent(tmr.value or 0), percent(far.value or 0)
+        notes.append(f"{analysis.title} ({tmr.x}): {named} rightly matched, and {accepted} of strangers wrongly.")
+    return notes
+
+
+def describe_data(dataset: Spec[Dataset], store: Store) -> Data:
     return Data(
-        name=scenario.dataset.name,
+        name=dataset.name,
         digest=store.digest,
         people=store.people,
         sessions=len({(bout.person, bout.session) for bout in store.bouts}),
@@ -62,14 +87,16 @@ def describe_data(scenario: Scenario, store: Store) -> Data:
         units=store.units,
         rate=store.rate,
         channels=len(store.channels),
-        simulated=scenario.dataset.cls.simulated,
-        citation=scenario.dataset.cls.citation,
-        terms=scenario.dataset.cls.terms,
+        simulated=dataset.cls.simulated,
+        citation=dataset.cls.citation,
+        terms=dataset.cls.terms,
     )
 
 
 def describe_protocol(plan: Plan) -> dict[str, Any]:
-    used = [vars(setting.protocol) | {"split": setting.split.name} for setting in plan.settings]
+    used = [
+        vars(setting.protocol) | {"split": setting.split.name} for setting in plan.settings if not setting.is_analysis
+    ]
     values = {name: list({repr(one[name]): one[name] for one in used}.values()) for name in used[0]}
     unused = () if any(one["absent"] for one in used) else ("absent", "validation", "target_far", "present_prior")
     return {

@@ -12,6 +12,10 @@ class ContractError(ValueError):
     """A plugin broke the API's rules. The message is published, so it holds no data, names or paths."""
 
 
+class NotApplicable(Exception):
+    """The plugin cannot take this data, which is neither a failure nor privacy. The message is published."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the choice closest to `word`, or else lists the choices."""
     by_folded = {choice.casefold(): choice for choice in sorted(choices)}

@@ -1,4 +1,4 @@
-"""Getting a dataset into the store, unless the same files were read by the same code before."""
+"""Getting datasets into the store, unless the same files were read by the same code before."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.cache import cache_folder, digest, write_atomically
+from harness.document import Key
 from harness.errors import InputError
+from harness.labelling import Labelling
 from harness.plugin import Dataset, Plugin
 from harness.scenario import Scenario
 from harness.source import Sources
@@ -19,6 +21,7 @@ from harness.workers import Failure, Workers
 @dataclass(frozen=True)
 class Loading:
     dataset: Spec[Dataset]
+    group = ""
 
     @property
     def specs(self) -> list[Spec[Plugin]]:
@@ -28,24 +31,54 @@ class Loading:
         return write_store(self.dataset.build(0).load(), self.dataset.name)
 
 
-def load(scenario: Scenario, sources: Sources, workers: Workers) -> tuple[Store, list[str]]:
-    """The store and the dataset's notes."""
-    dataset, index = scenario.dataset, None
-    if dataset.cls.files is not Plugin.files:  # only then do we know all that it reads
-        index = cache_folder("loads") / digest(dataset.key, sources.of_module(Store.__module__))
-        try:
-            name, notes = json.loads(index.read_bytes())
-        except (OSError, ValueError):
-            pass
-        else:
-            if store := open_store(cache_folder("stores") / name):
-                return store, notes
-    [(_, outcome)] = workers.run([Loading(dataset)], scenario.timeout)
-    if isinstance(outcome, Failure):
-        if outcome.is_bad_input:
-            raise scenario.document.error(("dataset",), outcome.message)
-        raise InputError(f"dataset '{dataset.name}' could not be loaded: {outcome.message} ({outcome.note}).")
-    folder, notes = outcome
-    if index:
-        write_atomically(index, json.dumps([folder.name, notes]).encode())
-    return Store(folder), notes
+@dataclass(frozen=True)
+class Loaded:
+    store: Store
+    notes: list[str]
+    others: dict[str, tuple[Spec[Dataset], Store]]  # under "strangers" and "labeller"
+
+
+def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
+    def stored(job: Loading | Labelling, key: str | None, place: Key) -> tuple[Store, list[str]]:
+        index = cache_folder("loads") / digest(key, sources.of_module(Labelling.__module__))
+        if key and (found := _indexed(index)):
+            return found
+        [(_, outcome)] = workers.run([job], scenario.timeout)
+        if isinstance(outcome, Failure):
+            if outcome.is_bad_input:
+                raise scenario.document.error(place, outcome.message)
+            raise InputError(f"'{job.specs[0].name}' could not give its data: {outcome.message} ({outcome.note}).")
+        folder, notes = outcome
+        if key:
+            write_atomically(index, json.dumps([folder.name, notes]).encode())
+        return Store(folder), notes
+
+    def dataset(spec: Spec[Dataset], *place: str) -> tuple[Store, list[str]]:
+        # Only of one that lists its files do we know all that it reads.
+        return stored(Loading(spec), spec.key if spec.cls.files is not Plugin.files else None, place)
+
+    store, notes = dataset(scenario.dataset, "dataset")
+    others = {}
+    if scenario.labeller:
+        task, labelled = scenario.labeller
+        examples = dataset(labelled, "labeller", "dataset")[0]
+        job = Labelling(task, examples.folder, store.folder)
+        store = stored(job, digest(task.key, examples.digest, store.digest), ("labeller",))[0]
+        notes = [*notes, f"Labels were predicted by '{task.name}', trained on '{labelled.name}', and may be wrong."]
+        others["labeller"] = labelled, examples
+    if scenario.strangers:
+        strangers = dataset(scenario.strangers, "strangers")[0]
+        ours, theirs = (f"{len(s.channels)} channels of {s.kind} in '{s.units}'" for s in (store, strangers))
+        if ours != theirs:
+            raise scenario.document.error(("strangers",), f"the strangers have {theirs}, and the dataset has {ours}.")
+        others["strangers"] = scenario.strangers, strangers
+    return Loaded(store, notes, others)
+
+
+def _indexed(index: Path) -> tuple[Store, list[str]] | None:
+    try:
+        name, notes = json.loads(index.read_bytes())
+    except (OSError, ValueError):
+        return None
+    store = open_store(cache_folder("stores") / name)
+    return (store, notes) if store else None

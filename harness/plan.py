@@ -41,6 +41,10 @@ class Setting:
     swept: dict[str, Any]
     split: Split  # for the first seed
 
+    @property
+    def is_analysis(self) -> bool:
+        return "analysis" in self.swept
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -51,6 +55,7 @@ class Plan:
     tasks: list[Spec[Task]]
     partial: bool
     skipped: list[str]  # installed and fitting, but not run by `all` because they need parameters
+    unused: list[str]  # installed attacks that fit and are not run
     # Each holds one cell a seed.
     attack_cells: dict[tuple[Chain, Setting], dict[tuple[Spec[Attack], str], list[Cell]]]
     task_cells: dict[Chain, dict[Spec[Task], list[Cell]]]
@@ -81,7 +86,7 @@ def check_selection(selection: Selection, scenario: Scenario, reader: Reader) ->
                 raise InputError(f"{option} {name}: {error}") from error
 
 
-def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: Store) -> Plan:
+def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: Store, strangers: Store | None) -> Plan:
     settings = _settings(scenario, store)
     added_attacks = [name for name in selection.add if name in reader.registry.named("attack")]
     added_defenses = [name for name in selection.add if name not in added_attacks]
@@ -116,7 +121,11 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
         raise scenario.document.error(("attacks",), f"no installed attack takes data of the kind '{store.kind}'.")
     left_out = {spec.key for spec in own_attacks} - {spec.key for spec in attacks}
     partial = bool(left_out or (scenario.attacks is None and reader.registry.broken))
+    partial |= any(chain.active for chain in defenses) and max(p.replays for p in scenario.protocols) < Protocol.replays
     partial |= any(name in reader.registry.named("attack") for name in skipped)
+
+    run = {spec.name for spec in attacks}.union(skipped)
+    unused = [name for name, cls in reader.registry.named("attack").items() if name not in run and not misfit(cls)]
 
     baseline = next((chain for chain in defenses if not chain.active), Chain([]))
     chains = list(dict.fromkeys([baseline, *defenses]))
@@ -129,9 +138,9 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
     }
 
     def cells(kind: type[Cell], protocol: Protocol, chain: Chain, spec: Spec[Any], knowledge: str = "") -> list[Cell]:
-        return [
-            kind(store.folder, cache, core[kind], protocol, seed, chain, spec, knowledge) for seed in scenario.seeds
-        ]
+        others = strangers.folder if strangers and kind is AttackCell else None
+        seeds = scenario.seeds[: spec.repeats]
+        return [kind(store.folder, cache, core[kind], protocol, s, chain, spec, knowledge, others) for s in seeds]
 
     attack_cells = {
         (chain, setting): {
@@ -156,24 +165,41 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
         if step.cls.guarantee is not Defense.guarantee
     }
     return Plan(
-        settings, baseline, defenses, attacks, tasks, partial, skipped, attack_cells, task_cells, guarantee_cells
+        settings,
+        baseline,
+        defenses,
+        attacks,
+        tasks,
+        partial,
+        skipped,
+        unused,
+        attack_cells,
+        task_cells,
+        guarantee_cells,
     )
 
 
 def _settings(scenario: Scenario, store: Store) -> list[Setting]:
     first = vars(scenario.protocols[0])
     swept = [name for name in first if any(getattr(other, name) != first[name] for other in scenario.protocols)]
+    own = [({name: getattr(protocol, name) for name in swept}, protocol) for protocol in scenario.protocols]
+    base = scenario.protocols[0]
+    if scenario.analyses.labels and not store.labels:
+        raise scenario.document.error(("analyses", "labels"), "the data has no labels; a `labeller` can predict them.")
+    varied = scenario.analyses.variations(base, base.labels or store.labels)
     settings = []
-    for protocol in scenario.protocols:
+    for values, protocol in (*sorted(own, key=lambda pair: _order(pair[0])), *varied):
         try:
             splits = [split(store, protocol, seed) for seed in scenario.seeds]
             for sides in splits:
                 refuse_shared_samples(store, sides)
         except InputError as error:
-            raise scenario.document.error(("protocol",), str(error)) from error
-        values = {name: getattr(protocol, name) for name in swept}
+            where = f"at {json.dumps(values, ensure_ascii=False)}, " if values else ""
+            raise scenario.document.error(
+                ("analyses" if "analysis" in values else "protocol",), f"{where}{error}"
+            ) from error
         settings.append(Setting(protocol, values, splits[0]))
-    return sorted(settings, key=lambda setting: _order(setting.swept))
+    return settings
 
 
 def _misfit(cls: type[Plugin], kinds: set[str], splits: set[str], store: Store) -> str:
@@ -183,13 +209,13 @@ def _misfit(cls: type[Plugin], kinds: set[str], splits: set[str], store: Store) 
         return f"its goal is '{cls.goal}', and only 'identity' is measured"
     if issubclass(cls, Attack) and cls.splits is not None and not any(name in cls.splits for name in splits):
         return f"it is meant for `split: {' or '.join(cls.splits)}`"
-    if issubclass(cls, Task) and cls.needs_labels and len({bout.label for bout in store.bouts} - {None}) < 2:
+    if issubclass(cls, Task) and cls.needs_labels and len(store.labels) < 2:
         return "it needs data with at least two labels"
     return ""
 
 
 def _named(reader: Reader, name: str) -> tuple[str]:
-    reader.document.mark(("named",), f"'{name}', named on the command line")
+    reader.document.mark(("named",), f"'{name}' is not in the scenario, where it can be given parameters")
     return ("named",)
 
 

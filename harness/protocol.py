@@ -7,6 +7,7 @@ from pydantic import Field
 
 CLOCK_WORDS = ("time_of_day", "weekday")
 Seconds = Annotated[float, Field(gt=0)]
+Minutes = dict[str, Annotated[float, Field(gt=0)]]  # by label
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -27,6 +28,11 @@ class Protocol:
     released_seconds: Seconds | None = None
     gap_seconds: Seconds | None = None
 
+    known_limit: Seconds | None = None
+    min_sd: Annotated[float, Field(ge=0)] = 0.0
+    day: Minutes | None = None
+    day_part: str | None = None
+
     gallery: Literal["known", "released"] = "known"
     probe: Literal["person", "recording"] | Seconds = "person"
     disclose: list[str] | None = None
@@ -46,7 +52,11 @@ class Protocol:
         in_seconds = self.known_seconds or self.released_seconds
         if in_seconds and (self.released_count or self.known_sessions or self.released_sessions):
             raise ValueError("give the sides either in seconds, for a temporal split, or in sessions")
+        if self.split == "same-recording" and (in_seconds or self.released_count or self.released_sessions):
+            raise ValueError("under `same-recording` both sides are everything, so their sizes cannot be set")
         if self.labels and (self.known_labels or self.released_labels):
             raise ValueError("give either `labels` for both sides or `known_labels` and `released_labels`")
+        if self.day_part and self.day_part not in (self.day or ()):
+            raise ValueError("`day_part` must be one of the labels in `day`")
         if self.absent and self.absent + self.validation >= 1:
             raise ValueError("`absent` and `validation` leave nobody for the gallery")

@@ -26,7 +26,7 @@ FLAGS = {
         "job harder; more released data makes it easier."
     ),
     "same-recording": "The attacker holds the clean original of the released recording, as a device's vendor might.",
-    "partial": "Some of the scenario's attacks were left out, so the risk may be higher.",
+    "partial": "Attacks were left out, or given fewer replays than usual, so the risk may be higher.",
     "inconclusive": "The attacks that ran did not beat luck even on undefended data, so a low risk here shows nothing.",
     "within-person": "A task was tested on the people whom it was trained on, which overstates its utility.",
     "suppressed": "The defense withheld some people. Risk is among those released; the others cost utility.",
@@ -115,6 +115,28 @@ class Curve(BaseModel):
     tmr: list[float]
 
 
+class Mark(BaseModel):
+    """One point of an analysis. It has no value where a cell failed."""
+
+    x: float | str
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int | None = None
+    chance: float | None = None
+
+
+class Analysis(BaseModel):
+    """A table and a plot that show where the risk comes from."""
+
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    series: dict[str, list[Mark]]
+    scale: Literal["rate", "number"] = "rate"
+
+
 class Data(BaseModel):
     """The dataset, without anything that names a person or a file."""
 
@@ -142,10 +164,12 @@ class Results(BaseModel):
     boards: list[Board]
     rows: list[Row]
     curves: list[Curve] = []
+    analyses: list[Analysis] = []
     flags: list[str] = []  # those that hold for the whole run
     notes: list[str] = []  # such as how many people the data could not score
     failures: list[str] = []  # one line for each failed cell
     data: Data
+    other_data: dict[str, Data] = {}  # that of the `strangers` and of the `labeller`
     protocol: dict[str, Any]  # a swept value is a list
     limits: dict[str, float] = {}  # `risk`: the highest allowed; `utility`: the lowest
     plugins: list[dict[str, Any]] = []  # role, name, all parameters, source digest and citation of each

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from harness.cell import Outcome
-from harness.metrics.identification import by_person, guesses, hits, over_repeats, shuffled_risks, together
+from harness.embedding import cohort_sizes
+from harness.metrics.identification import by_person, guesses, hits, hits_among, over_repeats, shuffled_risks, together
 from harness.metrics.intervals import estimate, rate_interval
 from harness.metrics.open_set import Trial, open_set
 from harness.protocol import Protocol
@@ -33,6 +34,7 @@ class Attacked(Measured):
     shuffled: Floats = field(default_factory=lambda: np.empty(0))
     tmr_by_far: list[float] = field(default_factory=list)
     facts: Sequence[dict[str, Any]] = ()
+    by_cohort: dict[int, Floats] = field(default_factory=dict)  # rank-1 by person, in smaller galleries
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ def first_unfinished(outcomes: Sequence[Outcome]) -> Outcome | None:
 def measure_attack(outcomes: Sequence[Outcome], protocol: Protocol, population: int) -> Attacked:
     if unfinished := first_unfinished(outcomes):
         return Attacked(unfinished.status, unfinished.note)
-    trials = [Trial(Scores(**o.arrays), o.facts["absent"], o.facts["validation"]) for o in outcomes]
+    trials = [
+        Trial(Scores(**o.arrays), o.facts["absent"], o.facts["validation"], o.facts["strangers"]) for o in outcomes
+    ]
 
     def per_person(figure: Any, rank: int) -> Floats:
         return over_repeats([by_person(t.scores, t.members, figure(t.scores, rank), population) for t in trials])
@@ -77,8 +81,13 @@ def measure_attack(outcomes: Sequence[Outcome], protocol: Protocol, population: 
         opened = open_set(trials, protocol.target_far, protocol.present_prior, chance[1], population)
         figures |= opened.figures
         tmr_by_far = opened.tmr_by_far
+    one_each = all(np.bincount(trial.scores.truth[:, 0]).max() == 1 for trial in trials)
+    columns = min(len(trial.scores.column_people) for trial in trials)
+    by_cohort = {size: per_person(hits_among, size) for size in cohort_sizes(columns) if one_each and size <= columns}
     shuffled = shuffled_risks([(trial.scores, trial.members) for trial in trials], population)
-    return Attacked("ok", "", figures, rates[1], sharing, shuffled, tmr_by_far, [outcome.facts for outcome in outcomes])
+    return Attacked(
+        "ok", "", figures, rates[1], sharing, shuffled, tmr_by_far, [outcome.facts for outcome in outcomes], by_cohort
+    )
 
 
 def worst_case(attacks: Mapping[str, Attacked]) -> Risk | None:
@@ -87,9 +96,14 @@ def worst_case(attacks: Mapping[str, Attacked]) -> Risk | None:
     if not scored or any(attacked.status == "failed" for attacked in attacks.values()):
         return None
     strongest = max(scored, key=lambda label: scored[label].figures["rank1"][0].value)
-    distinct = len({attacked.rates.tobytes() for attacked in scored.values()})
-    intervals = [rate_interval(attacked.rates, attacked.sharing, distinct) for attacked in scored.values()]
-    risk = estimate(*(max(getattr(one, end) for one in intervals) for end in ("value", "low", "high")))
+    risk = worst_of([(attacked.rates, attacked.sharing) for attacked in scored.values()])
     by_luck = np.max([attacked.shuffled for attacked in scored.values()], axis=0)
     p_value = (1 + np.count_nonzero(by_luck >= risk.value - 1e-9)) / (1 + len(by_luck))
     return Risk(risk, strongest, scored[strongest], round(float(by_luck.mean()), 10), float(p_value))
+
+
+def worst_of(attacks: Sequence[tuple[Floats, float]]) -> Estimate:
+    """The highest rate, given each attack's rates by person and how many people share a record."""
+    distinct = len({rates.tobytes() for rates, _ in attacks})
+    intervals = [rate_interval(rates, sharing, distinct) for rates, sharing in attacks]
+    return estimate(*(max(getattr(one, end) for one in intervals) for end in ("value", "low", "high")))

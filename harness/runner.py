@@ -13,11 +13,13 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from harness.analyses import Analyst
 from harness.board import Tables
 from harness.cell import Cell, Outcome
 from harness.defend import learns
 from harness.description import (
     describe_data,
+    describe_findings,
     describe_plan,
     describe_plugins,
     describe_probes,
@@ -60,8 +62,11 @@ def run(
         raise InputError(f"--jobs should be at least 1, not {jobs}.")
     registry = discover(_several(plugins))
     reader = Reader.open(scenario, registry)
-    for key, value in {**(set or {}), **({} if seed is None else {"seed": seed})}.items():
+    for key, value in (set or {}).items():
         reader.set(key, value)
+    if seed is not None:
+        reader.set("seed", seed)
+        reader.document.mark(("seed",), "--seed")
     wanted, selection = reader.read(), Selection(_several(add), _several(attacks), _several(defenses))
     check_selection(selection, wanted, reader)
     if out is not None:
@@ -69,36 +74,42 @@ def run(
 
     with Workers(jobs, registry.files) as workers, _progress_bar(progress) as bar:
         line = bar.add_task("Loading", total=None)
-        store, notes = load(wanted, reader.sources, workers)
-        plan = make_plan(wanted, selection, reader, store)
+        loaded = load(wanted, reader.sources, workers)
+        store, strangers = loaded.store, loaded.others["strangers"][1] if wanted.strangers else None
+        plan = make_plan(wanted, selection, reader, store, strangers)
         cells = plan.cells
         outcomes = {cell.key: outcome for cell in cells if (outcome := cell.stored())}
         waiting = [cell for cell in cells if cell.key not in outcomes]
         bar.update(line, description="Attacking and measuring", total=len(cells), completed=len(outcomes))
         reported: dict[Failure, None] = {}
-        for cell, failure in workers.run(waiting, wanted.timeout):
+        for cell, failure in workers.run(
+            waiting, wanted.timeout, lambda part: bar.update(line, completed=len(outcomes) + part)
+        ):
             outcomes[cell.key] = _outcome(cell, failure)
             if failure and failure.message and failure not in reported:
                 reported[failure] = None
                 log.warning("%s: %s", failure.note, failure.message)
-            bar.advance(line)
+            bar.update(line, completed=len(outcomes))
 
     flags = ["simulated"] * wanted.dataset.cls.simulated + ["partial"] * plan.partial
-    tables = Tables(plan, outcomes, store.people, flags)
+    tables = Tables(plan, outcomes, store.people + (strangers.people if strangers else 0), flags)
     boards = tables.boards()
     undefended = tables.standing(plan.baseline, tables.headline)
+    analyst = Analyst(tables, wanted.analyses)
     results = Results(
         name=wanted.name,
         verdict=verdict(undefended, boards[0].standings, wanted.limits, describe_probes(tables.headline, store)),
         boards=boards,
-        rows=list(tables.rows()),
+        rows=[*tables.rows(), *analyst.rows],
+        analyses=analyst.analyses,
         curves=list(tables.curves()),
         flags=[flag for flag in undefended.flags if all(flag in s.flags for s in boards[0].standings)],
-        notes=[*notes, *describe_plan(plan, store)],
+        notes=[*loaded.notes, *describe_plan(plan, store)],
         failures=sorted(
             {_describe(cell, outcomes[cell.key]) for cell in cells if outcomes[cell.key].status == "failed"}
         ),
-        data=describe_data(wanted, store),
+        data=describe_data(wanted.dataset, store),
+        other_data={role: describe_data(*other) for role, other in loaded.others.items()},
         protocol=describe_protocol(plan),
         limits=wanted.limits,
         plugins=describe_plugins(plan),
@@ -109,6 +120,7 @@ def run(
         cells_computed=len(waiting),
         cells_cached=len(cells) - len(waiting),
     )
+    results.notes += describe_findings(undefended, results)
     if out is not None:
         results.save(out)
     return results

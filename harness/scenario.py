@@ -11,9 +11,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from harness.analysis_options import Analyses
 from harness.document import MAX_BYTES, Document, Key, parse
 from harness.errors import InputError, did_you_mean
-from harness.parameters import refuse_too_many, sweep
+from harness.parameters import parameters_of, refuse_too_many, sweep
 from harness.plugin import Attack, Dataset, Task
 from harness.protocol import Protocol
 from harness.registry import Registry
@@ -21,7 +22,7 @@ from harness.source import Sources
 from harness.spec import Chain, Spec
 
 ALL = ("all", ["all"])
-_SECTIONS = ("dataset", "protocol", "attacks", "defenses", "tasks", "limits")
+_SECTIONS = ("dataset", "protocol", "attacks", "defenses", "tasks", "limits", "analyses", "strangers", "labeller")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Scenario:
     limits: dict[str, float]
     seeds: list[int]
     timeout: float | None
+    analyses: Analyses
+    strangers: Spec[Dataset] | None
+    labeller: tuple[Spec[Task], Spec[Dataset]] | None  # a task, and the labelled data that it learns from
 
 
 def bundled_scenarios() -> dict[str, Path]:
@@ -121,7 +125,7 @@ class Reader:
         seed = data.get("seed", 0)
         if type(seed) is not int or seed < 0:
             raise document.error(
-                ("seed",), f"'seed' should be a whole number from 0, not {seed!r}. See also `repeats`."
+                ("seed",), f"'seed' should be a whole number from 0, not {seed!r}. To run several, set `repeats`."
             )
         limits = self._section(Limits, "limits")[0]
         dataset = self.specs("dataset", data["dataset"], ("dataset",))[0]
@@ -137,6 +141,12 @@ class Reader:
         refuse_too_many(
             len(protocols) * len(defenses) * (len(attacks) if attacks else 1) * options.repeats, document, ()
         )
+        analyses = Analyses(**self._section(Analyses, "analyses")[0])
+        if analyses.vary_protocol and len(protocols) > 1:
+            raise document.error(("analyses",), "these analyses vary the protocol themselves, so it may not be swept.")
+        strangers = self.specs("dataset", data["strangers"], ("strangers",))[0] if data.get("strangers") else None
+        if strangers and not all(protocol.absent for protocol in protocols):
+            raise document.error(("strangers",), "`strangers` needs an open set; set `absent` in the protocol.")
         return Scenario(
             document=document,
             name=options.name or "scenario",
@@ -148,6 +158,9 @@ class Reader:
             limits={word: value for word, value in limits.items() if value is not None},
             seeds=list(range(seed, seed + options.repeats)),
             timeout=options.timeout,
+            analyses=analyses,
+            strangers=strangers,
+            labeller=self._labeller(data["labeller"]) if data.get("labeller") else None,
         )
 
     def entries(self, role: str, written: Any) -> list[Spec[Any]] | None:
@@ -174,10 +187,13 @@ class Reader:
             cls = self.registry.find(name, role)
         except LookupError as error:
             raise self.document.error((*key, "name"), str(error)) from error
+        repeats = written.pop("repeats", None) if role == "attack" and "repeats" not in parameters_of(cls) else None
+        if repeats is not None and (type(repeats) is not int or repeats < 1):
+            raise self.document.error((*key, "repeats"), f"'repeats' should be a whole number from 1, not {repeats!r}.")
         source = self.sources.of_class(cls)
         specs = []
         for given in sweep(cls, f"{role} '{name}'", written, self.document, key, allowed=role != "dataset"):
-            spec = Spec(cls, {word: self._located(value) for word, value in given.items()}, source)
+            spec = Spec(cls, {word: self._located(value) for word, value in given.items()}, source, repeats)
             try:
                 spec.build(0).check()
             except Exception as error:
@@ -185,6 +201,14 @@ class Reader:
             self.keys[spec] = key
             specs.append(spec)
         return specs
+
+    def _labeller(self, written: Any) -> tuple[Spec[Task], Spec[Dataset]]:
+        if not isinstance(written, dict) or set(written) != {"task", "dataset"}:
+            raise self.document.error(("labeller",), "write the labeller as {task: ..., dataset: ...}.")
+        tasks = self.specs("task", written["task"], ("labeller", "task"))
+        if len(tasks) > 1 or tasks[0].cls.label is Task.label:
+            raise self.document.error(("labeller", "task"), "this must be one task that can label, without a sweep.")
+        return tasks[0], self.specs("dataset", written["dataset"], ("labeller", "dataset"))[0]
 
     def _protocols(self) -> list[Protocol]:
         if isinstance(self.document.data.get("protocol"), str):

@@ -24,6 +24,7 @@ class Spec(Generic[P]):
     cls: type[P]
     given: Mapping[str, Any]
     source: str  # the digest of its code
+    repeats: int | None = None  # fewer than the scenario has, for a slow attack
 
     @property
     def name(self) -> str:
@@ -34,8 +35,12 @@ class Spec(Generic[P]):
         return {name: self.given.get(name, field.default) for name, field in parameters_of(self.cls).items()}
 
     @property
+    def shown(self) -> dict[str, Any]:
+        return publishable(self.given)
+
+    @property
     def label(self) -> str:
-        return " ".join([self.name, *(f"{name}={_short(value)}" for name, value in publishable(self.given).items())])
+        return " ".join([self.name, *(f"{name}={_short(value)}" for name, value in self.shown.items())])
 
     @cached_property
     def key(self) -> str:
@@ -76,8 +81,8 @@ class Chain:
     @property
     def given(self) -> dict[str, Any]:
         if len(self.steps) > 1:
-            return {"chain": [{"name": step.name, **publishable(step.given)} for step in self.steps]}
-        return publishable(self.steps[0].given) if self.steps else {}
+            return {"chain": [{"name": step.name, **step.shown} for step in self.steps]}
+        return self.steps[0].shown if self.steps else {}
 
     @property
     def key(self) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from harness.cache import derive_seed
 from harness.errors import InputError, did_you_mean
 from harness.fingerprint import COPIED, STRETCH, places_in
+from harness.narrow import as_day, day_share, limited, livelier
 from harness.protocol import CLOCK_WORDS, Protocol
 from harness.sides import (
     Side,
@@ -36,11 +37,14 @@ class Split:
     validation: frozenset[int]  # outside the gallery, to set the threshold
     disclosed: frozenset[str]
     unscored: int  # people who lack data on one side
+    day_share: float  # how much of `Protocol.day` the data fills
 
 
 def split(store: Store, protocol: Protocol, seed: int) -> Split:
     _refuse_unknown_words(store, protocol)
     background, everyone = set_aside(store, protocol.background, seed)
+    if len(everyone) < 2:
+        raise InputError(f"`background` leaves {len(everyone)} of {store.people} people, and at least two are needed.")
     wanted = protocol.labels or (
         protocol.known_labels + protocol.released_labels if protocol.known_labels and protocol.released_labels else None
     )
@@ -48,7 +52,16 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
     if name == "cross-session":
         known = keep_apart(known, released, gap_between_visits(released, protocol, store.rate), store.rate)
     known = _labelled(known, protocol.known_labels)
-    released = {person: own for person, own in _labelled(released, protocol.released_labels).items() if person in known}
+    released = _labelled(released, protocol.released_labels)
+    if protocol.min_sd:
+        known, released = (livelier(side, protocol.min_sd, store) for side in (known, released))
+    if protocol.known_limit:
+        known = limited(known, protocol.known_limit, store.rate)
+    share = day_share(released, protocol.day, store.rate) if protocol.day and released else 1.0
+    if protocol.day:
+        minutes = {protocol.day_part: protocol.day[protocol.day_part]} if protocol.day_part else protocol.day
+        released = as_day(released, minutes, share, store.rate)
+    released = {person: own for person, own in released.items() if person in known}
     if len(released) < 2:
         advice = {
             "cross-session": "People need two sessions or days: name the session column, or use `split: temporal`.",
@@ -56,7 +69,7 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
         }
         raise InputError(
             f"the {name} split leaves {len(released)} of {store.people} people with both known and released data, "
-            f"and at least two are needed. {advice.get(name, '')}".strip()
+            f"and at least two are needed. {'Lower `min_sd`.' if protocol.min_sd else advice.get(name, '')}".strip()
         )
     absent, validation = _outsiders(sorted(released), protocol, seed)
     # Within one sitting the probe's clock would simply continue the gallery's, as would its weekday within one wear.
@@ -64,7 +77,7 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
     withheld = CLOCK_WORDS if name != "cross-session" else ("weekday",) if one_wear else ()
     disclosed = frozenset(protocol.disclose or ()).difference(withheld)
     unscored = len(everyone) - len(released)
-    return Split(name, known, released, _labelled(background, wanted), absent, validation, disclosed, unscored)
+    return Split(name, known, released, _labelled(background, wanted), absent, validation, disclosed, unscored, share)
 
 
 def set_aside(store: Store, share: float, seed: int) -> tuple[Side, Side]:
@@ -117,6 +130,10 @@ def _hashes(store: Store, bouts: Iterable[Bout]) -> NDArray[np.int64]:
 
 
 def _divide(everyone: Side, protocol: Protocol, rate: float, seed: int) -> tuple[str, Side, Side]:
+    if protocol.split == "cross-session" and (protocol.known_seconds or protocol.released_seconds):
+        raise InputError(
+            "seconds divide recordings, not sessions; use `split: temporal`, or `known_limit` and `probe`."
+        )
     if protocol.split == "same-recording" or not everyone:
         return protocol.split, everyone, everyone
     if protocol.split != "temporal" and (protocol.known_sessions or protocol.released_sessions):
@@ -147,13 +164,15 @@ def _outsiders(people: list[int], protocol: Protocol, seed: int) -> tuple[frozen
 
 
 def _refuse_unknown_words(store: Store, protocol: Protocol) -> None:
-    labels = {bout.label for bout in store.bouts if bout.label is not None}
+    labels = set(store.labels)
     sessions = {bout.session for bout in store.bouts if bout.session}
     disclosable = {name for own in store.attributes for name in own}
     disclosable |= set(CLOCK_WORDS if any(bout.clock == "dated" for bout in store.bouts) else ())
     for field, words in vars(protocol).items():
-        if isinstance(words, list):
-            choices = labels if field.endswith("labels") else sessions if field.endswith("sessions") else disclosable
+        if isinstance(words, list | dict):
+            choices = (
+                labels if field.endswith(("labels", "day")) else sessions if field.endswith("sessions") else disclosable
+            )
             for word in words:
                 if word not in choices:
                     raise InputError(

@@ -10,7 +10,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -51,6 +51,12 @@ class Bout:
     def length(self) -> int:
         return sum(span.stop - span.start for span in self.spans)
 
+    @property
+    def start(self) -> datetime | float | None:
+        """As its `Recording` had it."""
+        time = self.spans[0].time
+        return _MONDAY + timedelta(seconds=time) if self.clock == "dated" else time if self.clock == "session" else None
+
     def end(self, rate: float) -> float:
         return self.spans[-1].time + (self.spans[-1].stop - self.spans[-1].start) / rate
 
@@ -82,6 +88,7 @@ class Store:
             Bout(person, session, label, clock, tuple(Span(*span) for span in spans))
             for person, session, label, clock, spans in table["bouts"]
         ]
+        self.labels = sorted({bout.label for bout in self.bouts if bout.label is not None})
         shape = sum(bout.length for bout in self.bouts), len(self.channels)
         self.values: Samples = np.memmap(folder / "values.f32", np.float32, "r", shape=shape)
 

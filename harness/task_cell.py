@@ -9,8 +9,8 @@ import numpy as np
 
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import NotApplicable, Record, require_kind
-from harness.errors import ContractError
+from harness.defend import Record, require_kind
+from harness.errors import ContractError, NotApplicable
 from harness.plugin import Example, Task
 from harness.resampling import person_weights
 from harness.scores import Floats
@@ -33,8 +33,7 @@ class TaskCell(Cell):
             require_kind(task, record.trace)
             for person in record.people:
                 own[person].append(record.trace)
-        classes = sorted({bout.label for bout in store.bouts if bout.label is not None})
-        examples = {p: _example(clean[p], own[p], [bout.label for bout in everyone[p]], classes) for p in clean}
+        examples = {p: _example(clean[p], own[p], [bout.label for bout in everyone[p]], store.labels) for p in clean}
 
         tallies: dict[int, Floats] = {}
         by_folds = type(task).fit is not Task.fit and not task.within_person

@@ -68,6 +68,9 @@ class Trace:
         for name, value in settled.items():
             object.__setattr__(self, name, value)
 
+    def __deepcopy__(self, memo: object) -> Trace:
+        return self  # it cannot change, and a fitted attack may hold a whole gallery
+
     @property
     def seconds(self) -> float:
         """The recorded time, not counting gaps."""

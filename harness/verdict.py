@@ -7,6 +7,8 @@ from harness.results import Estimate, Standing
 
 _LUCK_P = 0.05  # above this, a defense's risk cannot be told from luck
 _DEFAULT_LIMIT = 0.2
+_CLEARLY = 0.05  # a difference in risk that is worth a word
+_USELESS = 0.25  # of the utility
 
 
 def verdict(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float], probe: str) -> str:
@@ -19,11 +21,20 @@ def _finding(undefended: Standing) -> str:
         return f"The risk of the undefended data could not be measured ({undefended.note})."
     people = f"{undefended.people} {'simulated ' if 'simulated' in undefended.flags else ''}people"
     attacker = "someone who holds the clean original" if "same-recording" in undefended.flags else "the best attack"
-    found = f"Without a defense, {attacker} recognised {percent(undefended.risk.value)} of {people}"
+    found = f"Without a defense, {attacker} named the right person {percent(undefended.risk.value)} of the time"
     chance = percent(undefended.chance or 0)
-    if "inconclusive" in undefended.flags:
-        return f"{found}, which cannot be told from chance (guessing gets {chance})."
-    return f"{found}, where guessing gets {chance}."
+    if "inconclusive" not in undefended.flags:
+        return f"{found} for {people}, where guessing gets {chance}."
+    if undefended.risk.value > 0.5 and undefended.risk.value > (undefended.chance or 0):
+        return f"{found}, where guessing gets {chance}, but {people} are too few to rule out luck."
+    return f"{found} for {people}, which cannot be told from chance (guessing gets {chance})."
+
+
+def outdoes(defended: Standing, undefended: Standing) -> bool:
+    """Whether a defense of the same people was clearly easier to attack than no defense."""
+    if not (defended.risk and undefended.risk) or defended.chance != undefended.chance or defended.suppressed:
+        return False
+    return defended.risk.value > undefended.risk.value + _CLEARLY and (defended.p_value or 1) <= _LUCK_P
 
 
 def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float], probe: str) -> str:
@@ -35,16 +46,22 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
             "recordings or stronger attacks."
         )
     if "partial" in undefended.flags:
-        return "Some attacks were left out, so the risk may be higher than shown: run them all before you decide."
+        return "The attacks did not run in full, so the risk may be higher than shown: run them all before you decide."
     ranked = [(s, s.risk) for s in standings if s.risk and "inconclusive" not in s.flags]
     aside = f" ({len(standings) - len(ranked)} could not be measured)" if len(ranked) < len(standings) else ""
+    if any(outdoes(standing, undefended) for standing in standings):
+        ranked = [(s, risk) for s, risk in ranked if not s.undefended]
     if all(standing.undefended for standing, _ in ranked) and not _passing(ranked, limits):
         return f"Do not publish it as it is; try {'other ' if aside else ''}defenses{aside} to see what protects it."
     limit = percent(limits.get("risk", _DEFAULT_LIMIT))
     goal = f"surely under your limit of {limit}" if "risk" in limits else f"near chance and surely under {limit}"
     if not (safe := _passing(ranked, limits)):
         lowest, risk = ranked[0]
-        few = ", with too few people to be surer" if (lowest.p_value or 0) > _LUCK_P else ""
+        if undefended.risk.value - risk.value < _CLEARLY:
+            return f"No defense tested{aside} lowers that by much, so do not publish this data openly with any of them."
+        few = (
+            ", with too few people to be surer" if risk.high > limits.get("risk", _DEFAULT_LIMIT) >= risk.value else ""
+        )
         return (
             f"No defense tested{aside} keeps the risk {goal} (the best, {lowest.label}, leaves {percent(risk.value)} "
             f"and perhaps {percent(risk.high)}{few}), so do not publish this data openly on the strength of this run."
@@ -55,6 +72,11 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
         return (
             f"No defense tested{aside} meets your limits (the closest, {best.label}, is safe enough but has {kept}), "
             "so try others or do not publish this data openly."
+        )
+    if "utility" not in limits and best.utility and best.utility.value < _USELESS:
+        return (
+            f"The defenses{aside} that keep the risk {goal} destroy the data (the best, {best.label}, has {kept}), so "
+            "share it under controlled access rather than openly."
         )
     choice = "the undefended data" if best.undefended else best.label
     return (

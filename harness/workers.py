@@ -10,7 +10,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
@@ -24,6 +24,7 @@ from harness.plugin import Plugin
 from harness.registry import import_file
 from harness.source import Sources, is_unsaved
 from harness.spec import Spec
+from harness.status import listeners
 
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 _verified: set[type] = set()
@@ -32,6 +33,9 @@ _verified: set[type] = set()
 class Job(Protocol):
     @property
     def specs(self) -> list[Spec[Plugin]]: ...
+
+    @property
+    def group(self) -> str: ...
 
     def __call__(self) -> Any: ...
 
@@ -46,6 +50,11 @@ class Failure:
     is_bad_input: bool = False
 
 
+@dataclass(frozen=True)
+class _Running:
+    fraction: float | None
+
+
 class Workers:
     """Processes that each do one job at a time. A pool would fail all of its jobs when one process dies."""
 
@@ -53,6 +62,8 @@ class Workers:
         self.count = count
         self.plugin_files = plugin_files
         self.processes: dict[Connection, Any] = {}
+        self.groups: dict[Connection, str] = {}  # of each one's latest job
+        self.fractions: dict[Connection, float] = {}  # of the running jobs that report their progress
 
     def __enter__(self) -> Workers:
         return self
@@ -61,26 +72,42 @@ class Workers:
         for pipe in list(self.processes):
             self._stop(pipe)
 
-    def run(self, jobs: Sequence[J], timeout: float | None = None) -> Iterator[tuple[J, Any]]:
+    def run(
+        self, jobs: Sequence[J], timeout: float | None = None, on_progress: Callable[[float], None] | None = None
+    ) -> Iterator[tuple[J, Any]]:
         """Each job with what it returned, or a Failure, as they finish."""
         waiting = deque(jobs)
         running: dict[Connection, tuple[J, float]] = {}
         while waiting or running:
             while waiting and (pipe := self._idle(running)):
-                running[pipe] = waiting.popleft(), time.monotonic()
+                running[pipe] = self._next(waiting, pipe), time.monotonic()
                 with suppress(ConnectionError):  # a dead process shows below
                     pipe.send_bytes(cloudpickle.dumps(running[pipe][0]))
             ready = wait(running, timeout=0.2)
             for pipe, (job, began) in list(running.items()):
-                if pipe in ready or not self.processes[pipe].is_alive():
-                    outcome = self._receive(pipe)
-                elif timeout and time.monotonic() - began > timeout:
+                outcome = (
+                    self._receive(pipe) if pipe in ready or not self.processes[pipe].is_alive() else _Running(None)
+                )
+                if isinstance(outcome, _Running):
+                    if outcome.fraction is not None and on_progress:
+                        self.fractions[pipe] = outcome.fraction
+                        on_progress(sum(self.fractions.values()))
+                    if not timeout or time.monotonic() - began <= timeout:
+                        continue
                     outcome = Failure(f"it ran past the time limit of {timeout:g} s")
                     self._stop(pipe)
-                else:
-                    continue
                 del running[pipe]
+                self.fractions.pop(pipe, None)
                 yield job, outcome
+
+    def _next(self, waiting: deque[J], pipe: Connection) -> J:
+        """More of this worker's group, or else a group that no other worker has begun."""
+        taken = set(self.groups.values())
+        own = (job for job in waiting if job.group == self.groups.get(pipe))
+        job = next(own, None) or next((job for job in waiting if job.group not in taken), waiting[0])
+        waiting.remove(job)
+        self.groups[pipe] = job.group
+        return job
 
     def _idle(self, busy: Container[Connection]) -> Connection | None:
         # loky starts a process without importing the caller's script again, and with its own environment.
@@ -107,6 +134,7 @@ class Workers:
 
     def _stop(self, pipe: Connection) -> None:
         process = self.processes.pop(pipe)
+        self.groups.pop(pipe, None)
         if process.is_alive():
             os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
             process.join()
@@ -116,6 +144,7 @@ class Workers:
 def _serve(pipe: Connection, plugin_files: Sequence[Path]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=_leave_with, args=(os.getppid(),), daemon=True).start()
+    listeners.append(lambda fraction: pipe.send(_Running(fraction)))
     with suppress(EOFError, ConnectionError):
         while True:
             outcome = _execute(plugin_files, pipe.recv_bytes())

@@ -20,6 +20,21 @@ def guesses(scores: Scores, rank: int) -> Floats:
     return _hit_probability(np.full_like(true, rank), np.full_like(true, len(scores.column_people)), true)
 
 
+def hits_among(scores: Scores, size: int) -> Floats:
+    """Each probe's probability of rank 1 in a random part of the gallery that holds its one true column."""
+    from scipy.special import gammaln
+
+    columns = len(scores.column_people)
+
+    def ways(among: Integers) -> Floats:  # to choose `size`, over the ways to choose the true column's rivals
+        fits = np.maximum(among, size)
+        logs = gammaln(fits + 1) - gammaln(fits - size + 1) - gammaln(columns) + gammaln(columns - size + 1)
+        return np.asarray(np.where(among >= size, np.exp(logs) / size, 0))
+
+    # The hockey-stick identity sums over the places that the true column may take among its ties.
+    return (ways(columns - scores.above) - ways(columns - scores.above - scores.tied)) / np.maximum(scores.tied, 1)
+
+
 def members(scores: Scores, outsiders: Sequence[int]) -> Integers:
     """The rows of `scores.owners` whose person can be named: in the gallery, and released."""
     return scores.owners[np.isin(scores.owners[:, 0], scores.truth[:, 0]) & ~np.isin(scores.owners[:, 1], outsiders)]

@@ -22,10 +22,11 @@ class Trial:
     scores: Scores
     absent: Sequence[int]
     validation: Sequence[int]
+    other_dataset: Sequence[int] = ()
 
     @property
     def members(self) -> Integers:
-        return members(self.scores, [*self.absent, *self.validation])
+        return members(self.scores, [*self.absent, *self.validation, *self.other_dataset])
 
     @property
     def best(self) -> Floats:
@@ -48,12 +49,15 @@ class OpenSet:
 
 
 def open_set(trials: Sequence[Trial], target_far: float, prior: float, chance: float, population: int) -> OpenSet:
-    matched, accepted, curves = [], [], []
+    matched, accepted, accepted_others, curves = [], [], [], []
     for trial in trials:
         curves.append(_resampled(trial, target_far, population))
         named = trial.best > curves[-1][0, 0]
         matched.append(by_person(trial.scores, trial.members, named * hits(trial.scores, 1), population))
         accepted.append(by_person(trial.scores, trial.strangers(trial.absent), named.astype(float), population))
+        accepted_others.append(
+            by_person(trial.scores, trial.strangers(trial.other_dataset), named.astype(float), population)
+        )
     mean, sharing = np.mean(curves, axis=0), max(together(trial.members) for trial in trials)
     tmr, far = _rate(over_repeats(matched), mean[:, 1], sharing), _rate(over_repeats(accepted), mean[:, 2], sharing)
     present, absent = len(over_repeats(matched)), len(over_repeats(accepted))
@@ -68,14 +72,27 @@ def open_set(trials: Sequence[Trial], target_far: float, prior: float, chance: f
         "eer": (bootstrap_interval(mean[:, 3], min(present, absent), 1, 0), everyone, 1 / (1 + chance)),
         "auc": (bootstrap_interval(mean[:, 4], min(present, absent), 0, 1), everyone, chance / 2),
     }
+    if any(len(trial.strangers(trial.other_dataset)) for trial in trials):
+        others = over_repeats(accepted_others)
+        figures["far_strangers"] = rate_interval(others, sharing), len(others), None
     return OpenSet(figures, mean[0, 5:].round(10).tolist())
 
 
-def threshold(scores: Floats, weights: Floats, target_far: float) -> float:
-    """The lowest score that at most `target_far` of the validation people's probes exceed."""
+def threshold(scores: Floats, weights: Floats, target_far: float, people: int) -> float:
+    """The lowest score that at most `target_far` of the validation people's probes exceed.
+
+    Too few people cannot show so rare a score, and a normal prediction bound reaches beyond them.
+    """
+    from scipy.special import stdtrit
+
     order = np.argsort(-scores, kind="stable")
     too_many = np.cumsum(weights[order]) / weights.sum() > target_far + 1e-12
-    return float(scores[order][np.argmax(too_many)])
+    seen = float(scores[order][np.argmax(too_many)])
+    if people < 3 or target_far * people >= 1:
+        return seen
+    mean = np.average(scores, weights=weights)
+    variance = np.average((scores - mean) ** 2, weights=weights) * (people + 1) / (people - 1)
+    return max(seen, float(mean + stdtrit(people - 1, 1 - target_far) * math.sqrt(variance)))
 
 
 def _resampled(trial: Trial, target_far: float, population: int) -> Floats:
@@ -93,7 +110,7 @@ def _resampled(trial: Trial, target_far: float, population: int) -> Floats:
     for draw in person_weights(population):
         weights = [own * draw[people] for _, people, own in groups]
         tmr, far = rising(present, weights[0], right), rising(absent, weights[1], 1.0)
-        lowest = threshold(trial.best[validation], weights[2], target_far)
+        lowest = threshold(trial.best[validation], weights[2], target_far, len(set(groups[2][1])))
         passed = np.searchsorted(levels, -lowest)
         eer = np.interp(1, far + tmr, far)  # where FAR = 1 - TMR
         rows.append(

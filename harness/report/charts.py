@@ -8,7 +8,7 @@ from typing import Literal
 
 from harness.cache import cache_folder, digest, file_digest, write_atomically
 from harness.report.wording import caveats, parameters, plain
-from harness.results import Board, Estimate, Results, Row, Standing
+from harness.results import Analysis, Board, Estimate, Results, Row, Standing
 
 Span = tuple[float, float, float]  # a value, then the ends of its interval
 MOST_NAMED = 12  # beyond this, and for long names, points carry their rank instead
@@ -25,13 +25,15 @@ class Point:
 
 @dataclass(frozen=True)
 class Chart:
-    kind: Literal["tradeoff", "risk", "roc", "sweep"]
+    kind: Literal["tradeoff", "risk", "roc", "sweep", "groups"]
     x_label: str
     y_label: str
     series: dict[str, list[Point]]
     warning: str
     chance: list[float] = field(default_factory=list)
     limits: dict[str, float] = field(default_factory=dict)
+    groups: list[str] = field(default_factory=list)  # names for x = 0, 1, ...
+    is_rate: bool = True
 
 
 def image(chart: Chart) -> str:
@@ -76,11 +78,12 @@ def board_chart(results: Results, board: Board) -> tuple[Chart | None, list[str]
 
 
 def roc_charts(results: Results) -> dict[str, Chart]:
-    """One chart for each setting, by its description."""
+    """One chart for each defense if the protocol was swept, and otherwise one for all."""
     settings: dict[str, dict[str, list[Point]]] = {}
     for curve in results.curves:
         points = [Point(_exact(far), _exact(tmr)) for far, tmr in zip(curve.far, curve.tmr, strict=True)]
-        settings.setdefault(parameters(curve.setting), {})[plain(f"{curve.defense}: {curve.attack}")] = points
+        chart, name = (curve.defense, parameters(curve.setting)) if curve.setting else ("", curve.defense)
+        settings.setdefault(chart, {})[plain(f"{name}: {curve.attack}")] = points
     warning = _warning(results, results.boards[0].standings)
     return {
         setting: Chart("roc", "Strangers wrongly matched (FAR)", "People rightly matched (TMR)", series, warning)
@@ -106,6 +109,37 @@ def sweep_chart(results: Results, risks: dict[str, dict[str, Row]]) -> Chart | N
     series = {label: points for label, points in series.items() if points}
     warning = _warning(results, results.boards[0].standings)
     return Chart("sweep", plain(key), "Risk: people identified", series, warning) if series else None
+
+
+def analysis_chart(results: Results, analysis: Analysis) -> Chart:
+    marks = [mark for own in analysis.series.values() for mark in own]
+    named = any(isinstance(mark.x, str) for mark in marks)
+    groups = list(dict.fromkeys(mark.x for mark in marks))
+    series = {}
+    for number, (name, own) in enumerate(analysis.series.items()):
+        aside = 0.6 * ((number + 0.5) / len(analysis.series) - 0.5)  # so that intervals do not hide one another
+        series[plain(name)] = [
+            Point(
+                _exact(groups.index(mark.x) + aside if named else float(mark.x)),
+                _exact(mark.value) if mark.low is None or mark.high is None else (mark.value, mark.low, mark.high),
+            )
+            for mark in own
+            if mark.value is not None
+        ]
+    chances = {mark.chance for mark in marks if mark.chance is not None}
+    first = next(iter(analysis.series.values()))
+    if len(chances) > 1 and not named:
+        series["chance"] = [Point(_exact(float(m.x)), _exact(m.chance)) for m in first if m.chance is not None]
+    return Chart(
+        "groups" if named else "sweep",
+        analysis.x_label,
+        analysis.y_label,
+        {name: points for name, points in series.items() if points},
+        _warning(results, results.boards[0].standings),
+        [] if "chance" in series else sorted(chances),
+        groups=[plain(str(group)) for group in groups] if named else [],
+        is_rate=analysis.scale == "rate",
+    )
 
 
 def _warning(results: Results, standings: list[Standing]) -> str:

@@ -54,7 +54,11 @@ def draw(chart: Chart) -> bytes:
             _label(axes, points)
         if labels := axes.get_legend_handles_labels()[1]:
             columns = max(1, min(3, 56 // (4 + max(map(len, labels)))))
-            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.55 / size[1]), ncols=columns)
+            axes.legend(
+                loc="upper center",
+                bbox_to_anchor=(0.5, -(0.55 + 0.7 * (len(chart.groups) > 6)) / size[1]),
+                ncols=columns,
+            )
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", bbox_inches="tight", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
     return svg.getvalue()
@@ -62,11 +66,18 @@ def draw(chart: Chart) -> bytes:
 
 def _frame(axes: Axes, chart: Chart, points: list[Point]) -> None:
     """Risk always runs from 0 to 100%, so that a small difference never looks large."""
-    axes.set_ylim(-0.04, 1.06)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if chart.is_rate:
+        axes.set_ylim(-0.04, 1.06)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if chart.kind == "groups":
+        many = len(chart.groups) > 6
+        names = [name if many else textwrap.fill(name, 12) for name in chart.groups]
+        axes.set_xticks(range(len(names)), names, rotation=90 * many, fontsize=9)
+        axes.set_xlim(-0.5, len(names) - 0.5)
+        return
     if chart.kind == "sweep":
         ticks = sorted({point.x[0] for point in points})
-        if 0 < 10 * ticks[0] < ticks[-1]:
+        if 0 < 10 * ticks[0] < ticks[-1] and len(ticks) <= 12:
             axes.set_xscale("log")
             axes.minorticks_off()
         ticks = ticks[:: math.ceil(len(ticks) / 8)]
@@ -96,7 +107,7 @@ def _series(axes: Axes, chart: Chart) -> None:
             continue
         axes.hlines(ys, [point.x[1] for point in points], [point.x[2] for point in points], colour, alpha=0.35)
         axes.vlines(xs, [point.y[1] for point in points], [point.y[2] for point in points], colour, alpha=0.35)
-        joined = len(points) > 1 and chart.kind != "risk"
+        joined = len(points) > 1 and chart.kind not in ("risk", "groups")
         label = "" if chart.kind == "risk" else label
         axes.plot(xs, ys, color=colour, marker=marker, linestyle="-" if joined else "", lw=1, label=label, zorder=3)
 

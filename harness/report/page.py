@@ -40,6 +40,8 @@ def _rows_by_defense(results: Results) -> dict[str, list[Row]]:
     labels = {key(standing): standing.label for board in results.boards for standing in board.standings}
     rows: dict[str, list[Row]] = {label: [] for label in labels.values()}
     for row in results.rows:
+        if row.setting.get("analysis") == "embedding":  # no cell's figure, and shown whole under its analysis
+            continue
         label = labels.get(key(row)) or f"{row.defense} {wording.parameters(row.defense_params)}"
         rows.setdefault(label, []).append(row)
     return rows
@@ -49,7 +51,7 @@ def _risk_by_setting(cells: dict[str, list[Row]]) -> dict[str, dict[str, Row]]:
     risks: dict[str, dict[str, Row]] = {}
     for label, rows in cells.items():
         for row in rows:
-            if row.kind == "summary" and row.metric == "risk" and row.setting:
+            if row.kind == "summary" and row.metric == "risk" and row.setting and "analysis" not in row.setting:
                 name = f"{label}, same recording" if "same-recording" in row.flags else label
                 risks.setdefault(name, {})[wording.parameters(row.setting)] = row
     return risks

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from harness.results import FLAGS, Board, Estimate, Results, Row, Standing
+from harness.results import FLAGS, Board, Estimate, Mark, Results, Row, Standing
 
 LOWER_BOUND = "Risk is a lower bound: a stronger attack, or an attacker with more data, may identify more people."
 FRONT = "On the Pareto front: no other defense has both lower risk and higher utility."
@@ -16,6 +16,9 @@ CAVEATS = ("simulated", "partial", "inconclusive", "suppressed")  # flags withou
 def plain(text: str) -> str:
     """One line, with control characters spelled out so that they can neither move a cursor nor reorder text."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+
+
+_NOT_SHARES = ("auc", "epsilon", "epsilon_person", "least_probe_seconds")
 
 
 def percent(rate: float) -> str:
@@ -35,7 +38,7 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:#.3g}" if value % 1 else f"{value:g}"
 
 
-def interval(figure: Estimate | Row, show: Callable[[float], str] = percent) -> str:
+def interval(figure: Estimate | Mark | Row, show: Callable[[float], str] = percent) -> str:
     if figure.low is None or figure.high is None:
         return ""
     return f"({show(figure.low).removesuffix('%')}{' to ' if figure.low < 0 else '–'}{show(figure.high)})"
@@ -43,7 +46,7 @@ def interval(figure: Estimate | Row, show: Callable[[float], str] = percent) -> 
 
 def scale_of(row: Row) -> Callable[[float], str]:
     """A task's metric may be anything, so it is never shown as a share."""
-    return number if row.kind == "task" or row.metric in ("auc", "epsilon", "epsilon_person") else percent
+    return number if row.kind == "task" or row.metric in _NOT_SHARES else percent
 
 
 def literal(value: Any) -> str:

@@ -4,6 +4,7 @@ from harness import Attack, Dataset, Defense, Task, hookimpl
 from harness_basics.attacks.correlation import Correlation
 from harness_basics.attacks.features import Features
 from harness_basics.attacks.metadata import Metadata
+from harness_basics.attacks.routine import Routine
 from harness_basics.datasets.shoulder import Shoulder
 from harness_basics.datasets.synthetic import Synthetic
 from harness_basics.datasets.table import Table
@@ -24,7 +25,7 @@ def harness_datasets() -> list[type[Dataset]]:
 
 @hookimpl
 def harness_attacks() -> list[type[Attack]]:
-    return [Correlation, Features, Metadata]
+    return [Correlation, Features, Metadata, Routine]
 
 
 @hookimpl

@@ -8,6 +8,7 @@ from harness_basics.attacks.correlation import Correlation
 from harness_basics.attacks.features import Features
 from harness_basics.attacks.metadata import Metadata
 from harness_basics.attacks.panel import Discriminant
+from harness_basics.attacks.routine import Routine
 from harness_basics.defenses.noise import Laplace
 from harness_basics.defenses.rotate import Rotate
 from harness_basics.signals import at_rate
@@ -100,3 +101,22 @@ def test_correlation_finds_a_noisy_rotated_excerpt_anywhere_in_its_original(rate
     excerpts = [trace.select([Segment(500 * p + 7, 500 * p + 2007)]) for p, trace in enumerate(originals)]
     released = [at_rate(t, rate) for t in Laplace(scale=0.7).apply(list(Rotate().apply(excerpts, rng)), rng)]
     assert named(Correlation(), originals, released) == [0, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("disclosed", [True, False])
+def test_routine_finds_a_daily_pattern_under_noise_that_drowns_each_minute(disclosed):
+    rng = np.random.default_rng(0)
+    habits = [np.repeat(rng.permutation([0, 100] * 12), 60) for _ in range(20)]  # everyone has the same mean
+
+    def days(habit, count):
+        segments = [Segment(1440 * d, 1440 * (d + 1), d, time_of_day=0.0 if disclosed else None) for d in range(count)]
+        return Trace(rng.laplace(np.tile(habit, count), 300)[:, None], 1 / 60, segments=segments)
+
+    assert named(Routine(), [days(habit, 3) for habit in habits], [days(habit, 2) for habit in habits]) == list(
+        range(20)
+    )
+
+
+def test_routine_copes_with_short_and_constant_traces():
+    assert named(Routine(), [Trace([[1.0]], 20), Trace([[5.0]], 20)], [Trace([[4.0]], 20)]) == [1]
+    assert len(set(named(Routine(), [Trace(np.zeros((9, 3)), 20)] * 3, [Trace(np.zeros((9, 3)), 20)] * 3))) == 1

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from harness import InputError, Segment, Trace
+from harness import NotApplicable, Segment, Trace
 from harness_basics.defenses.coarsen import Downsample, Quantize
 from harness_basics.defenses.noise import Gaussian, Laplace
 from harness_basics.defenses.rotate import Rotate
@@ -77,5 +77,5 @@ def test_rotations_are_uniform_and_last_as_long_as_asked():
     assert stats.kstest(turned[:, 0, 2], stats.uniform(-1, 2).cdf).pvalue > 0.01  # Archimedes' hat-box theorem
     assert (turned[:, 0] == turned[:, 1]).all()
     assert not np.allclose(*applied(Rotate(per="recording"), up)[0].values)
-    with pytest.raises(InputError, match="threes"):
+    with pytest.raises(NotApplicable, match="threes"):
         applied(Rotate(), Trace([[1, 2]], 1))

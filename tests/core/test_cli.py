@@ -17,7 +17,7 @@ def test_a_plugin_file_is_added_to_the_board_and_python_gives_the_same_results(s
     done = cli("run", "study.yaml", "--plugin", NEAREST_MEAN, "--add", "nearest-mean", "--out", "out", cwd=study)
     assert done.returncode == 0, done.stderr
     assert "nearest-mean (naive)" in done.stdout
-    assert "recognised 100% of 6 people" in done.stdout
+    assert "the right person 100% of the time for 6 people" in done.stdout
     rows = csv_rows(study / "out")
     assert list(rows[0])[:14] == (
         [

@@ -23,7 +23,10 @@ def kept(table, owners=None, columns=None):
 
 
 def measured(*repeats, absent=(), validation=(), **protocol):
-    outcomes = [Outcome(facts={"absent": absent, "validation": validation}, arrays=vars(one)) for one in repeats]
+    outcomes = [
+        Outcome(facts={"absent": absent, "validation": validation, "strangers": []}, arrays=vars(one))
+        for one in repeats
+    ]
     population = 1 + max(max(one.owners[:, 1].max(), one.column_people.max()) for one in repeats)
     return measure_attack(outcomes, Protocol(**protocol), population)
 

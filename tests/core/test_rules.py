@@ -370,3 +370,9 @@ def test_published_files_hold_no_identities_or_paths_and_open_again(tmp_path, pr
     (tmp_path / "new.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(InputError, match="upgrade"):
         Results.load(tmp_path / "new.json")
+
+
+def test_a_recommendation_names_the_data_that_was_attacked_and_needs_the_usual_replays():
+    scenario = {"defenses": [{"name": "gaussian", "scale": 1e6}], "limits": {"risk": 0.6}}
+    assert "30 seconds of calm under one pseudonym" in run(protocol={"labels": "calm"}, **scenario).verdict
+    assert "run them all" in run(protocol={"replays": 3}, **scenario).verdict

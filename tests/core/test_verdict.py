@@ -34,12 +34,13 @@ BOARD = [NONE, line("mild", 0.15, 0.3, 0.9), line("firm", 0.08, 0.18, 0.7), line
         ({"risk": 0.2}, "best candidate is firm"),  # mild is under the limit, but its interval is not
         ({"risk": 0.2, "utility": 0.8}, "No defense tested meets your limits"),
         ({"risk": 0.05}, "do not publish"),
-        ({}, "best candidate is harsh"),
+        ({}, "destroy the data (the best, harsh"),
+        ({"utility": 0.1}, "best candidate is harsh"),
     ],
 )
 def test_the_advice_follows_the_limits_in_two_sentences(limits, advice):
     text = verdict(NONE, _ranked(BOARD), limits, "a minute")
-    assert text.startswith("Without a defense, the best attack recognised 90.0% of 50 people")
+    assert text.startswith("Without a defense, the best attack named the right person 90.0% of the time for 50 people")
     assert advice in text
     assert len(re.findall(r"\.( |$)", text)) == 2
 
@@ -65,5 +66,10 @@ def test_the_pareto_front_holds_what_nothing_beats_on_both_counts():
 
 def test_a_high_risk_is_not_recommended_because_too_few_people_make_it_insignificant():
     text = verdict(NONE, _ranked([NONE, line("small", 0.5, 0.8, 1, p_value=0.2)]), {}, "")
-    assert "too few people" in text
+    assert "best candidate" not in text
     assert "do not publish" in text
+
+
+def test_undefended_data_is_not_recommended_when_a_defense_of_it_was_broken():
+    weak = line("none", 0.1, 0.15, 1)
+    assert "best candidate" not in verdict(weak, _ranked([weak, line("coarse", 0.6, 0.7, 0.9)]), {"risk": 0.2}, "")

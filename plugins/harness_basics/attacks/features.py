@@ -38,6 +38,7 @@ class Features(Attack):
         length = max(1, round(self.window * gallery[0].rate)) if self.window else window_length(gallery)
         self.matcher = Matcher(gallery, people, length, self.trees, self.windows, self.seed)
         self.weight = self._rehearse(gallery, people, length)
+        self.matcher.match([max(gallery, key=lambda trace: trace.seconds)])  # trains now what most probes will need
 
     def score(self, probes: Sequence[Trace]) -> Floats:
         votes, closeness = self.matcher.match(probes)

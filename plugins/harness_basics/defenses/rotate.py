@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, InputError, Trace
+from harness import Defense, NotApplicable, Trace
 
 
 class Rotate(Defense):
@@ -19,7 +19,7 @@ class Rotate(Defense):
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:
             if len(trace.channels) % 3:
-                raise InputError(f"`rotate` needs channels in threes, and the data has {len(trace.channels)}.")
+                raise NotApplicable(f"`rotate` needs channels in threes, and the data has {len(trace.channels)}")
             spans = [0 if self.per == "person" else getattr(segment, self.per) for segment in trace.segments]
             rotations = {span: _random_rotation(rng) for span in dict.fromkeys(spans)}
             turned = [

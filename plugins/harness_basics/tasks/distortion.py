@@ -3,7 +3,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, Task, Trace
+from harness import Example, NotApplicable, Task, Trace
 from harness_basics.signals import at_rate
 
 
@@ -29,7 +29,9 @@ class Distortion(Task):
         return error / len(clean.values), variation / len(clean.values)
 
     def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
-        return {"rse": mean[0] / max(mean[1], 1e-30)}
+        if not mean[1]:
+            raise NotApplicable("the signal does not vary")
+        return {"rse": mean[0] / mean[1]}
 
 
 def _by_place(trace: Trace) -> dict[tuple[int, int], NDArray[np.float32]]:

@@ -3,7 +3,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, Task, Trace, kit
+from harness import Example, NotApplicable, Task, Trace, kit
 from harness_basics.signals import at_rate
 
 _MINUTE = 60
@@ -20,6 +20,8 @@ class Intensity(Task):
 
     def tally(self, example: Example) -> NDArray[np.float64]:
         """Moments of the true ENMO over all minutes and over those not released, then the squared error."""
+        if example.clean.kind == "signal" and len(example.clean.channels) < 3:
+            raise NotApplicable("ENMO needs acceleration")
         one_g = _ONE_G.get(example.clean.units) or float(np.median(_magnitude(example.clean))) or 1.0
         true = _minutes(example.clean, one_g)
         seen = _minutes(example.released, one_g) if example.released else {}
@@ -32,9 +34,11 @@ class Intensity(Task):
 
     def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
         _, average, square, lost, lost_sum, lost_square, error = mean
+        if square - average**2 < 1e-10:
+            raise NotApplicable("the true ENMO does not vary")
         # A minute that was not released can only be guessed as the average, which earns nothing.
         error += lost_square - 2 * average * lost_sum + average**2 * lost
-        return {"enmo_r2": 1 - error / max(square - average**2, 1e-12)}
+        return {"enmo_r2": 1 - error / (square - average**2)}
 
 
 def _magnitude(trace: Trace) -> NDArray[np.float32]:

@@ -1,0 +1,48 @@
+"""The analyses that a scenario may ask for, and the variations of its protocol that they need."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from harness.protocol import Minutes, Protocol, Seconds
+
+
+@dataclass(frozen=True)
+class Analyses:
+    """Each field is explained in docs/analyses.md."""
+
+    labels: bool = False
+    intensity: list[Annotated[float, Field(ge=0)]] | None = None
+    day: Minutes | None = None
+    known_lengths: list[Seconds] | None = None
+    probe_lengths: list[Seconds] | None = None
+    target_risk: Annotated[float, Field(gt=0, le=1)] = 0.9
+    cohort_size: bool = False
+    embedding: bool = False
+
+    @property
+    def vary_protocol(self) -> bool:
+        return bool(self.labels or self.intensity or self.day or self.known_lengths or self.probe_lengths)
+
+    def variations(self, base: Protocol, labels: Sequence[str]) -> Iterator[tuple[dict[str, Any], Protocol]]:
+        """Each with the `setting` of its rows."""
+        for label in labels if self.labels else ():
+            only = replace(base, labels=[label], known_labels=None, released_labels=None)
+            yield {"analysis": "labels", "label": label}, only
+        for threshold in sorted(set(self.intensity or ())):
+            yield {"analysis": "intensity", "min_sd": threshold}, replace(base, min_sd=threshold)
+        if self.day:
+            yield {"analysis": "day", "label": "whole day"}, replace(base, day=self.day, probe="person")
+            for label in sorted(self.day):
+                # The other labels stay in the mix, so that this one gets just its share of the same day.
+                part = replace(base, day=self.day, probe="person", day_part=label)
+                yield {"analysis": "day", "label": label}, part
+        if self.known_lengths or self.probe_lengths:
+            knowns: Sequence[Any] = sorted(set(self.known_lengths or ())) or [base.known_limit]
+            probes: Sequence[Any] = sorted(set(self.probe_lengths or ())) or [base.probe]
+            for known in knowns:
+                for probe in probes:
+                    setting = {"analysis": "lengths", "known": known, "probe": probe}
+                    yield setting, replace(base, known_limit=known, probe=probe)
