@@ -5,6 +5,7 @@ import re
 import pytest
 
 import harness
+from harness.analysis_options import Analyses
 from harness.parameters import parameters_of
 from harness.protocol import Protocol
 from harness.registry import Hooks, discover
@@ -58,10 +59,18 @@ def test_the_reference_scenario_is_valid(tmp_path):
     assert len(Reader.open(tmp_path / "s.yaml", discover()).read().defenses) == 4
 
 
+def test_the_analyses_examples_are_valid_and_the_first_runs(tmp_path):
+    for text in blocks("analyses.md", "yaml")[::-1]:
+        (tmp_path / "s.yaml").write_text(text)
+        assert Reader.open(tmp_path / "s.yaml", discover()).read().analyses.labels
+    results = harness.run(tmp_path / "s.yaml", attacks=["routine"])
+    assert (results.failures, len(results.analyses)) == ([], 5)
+
+
 def test_every_hook_plugin_parameter_flag_and_column_is_documented():
     classes = discover().classes
     words = {*classes, *FLAGS, *Row.model_fields, *(name for name in vars(Hooks) if name.startswith("harness_"))}
-    words |= {name for cls in (Protocol, *classes.values()) for name in parameters_of(cls)}
+    words |= {name for cls in (Analyses, Protocol, *classes.values()) for name in parameters_of(cls)}
     assert {word for word in words if f"`{word}`" not in "".join(PAGES.values())} == set()
 
 

@@ -118,7 +118,6 @@ def test_input_past_a_limit_is_refused_without_expanding_it(read, text, message)
         read(f"dataset: synthetic\n{text}")
 
 
-@pytest.mark.parametrize("name", ["quickstart", "wisdm-walking"])
+@pytest.mark.parametrize("name", bundled_scenarios())
 def test_bundled_scenarios_are_valid(name):
-    assert name in bundled_scenarios()
     assert Reader.open(name, discover()).read().name == name
