@@ -17,7 +17,7 @@ attacks:
   - features
   - metadata
   # Without calibration, which did not help between STRESS and ANAEROBIC: people seem to have shared a few wristbands.
-  - {name: traits, cues: [tremor, posture, restlessness, length]}
+  - {name: traits, cues: [tremor, jerkiness, persistence, posture, restlessness, length]}
 defenses:
   - none
   - rotate

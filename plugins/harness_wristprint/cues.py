@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from harness import Trace, kit
 
 Floats = NDArray[np.float64]
-Cue = Literal["tremor", "posture", "restlessness", "calibration", "length"]
+Cue = Literal["tremor", "jerkiness", "persistence", "posture", "restlessness", "calibration", "length"]
 
 _SECONDS = 2  # in a window
 _WINDOWS = 4000  # of one trace, roughly, at most
@@ -27,7 +27,8 @@ class Motion(NamedTuple):
     direction: Floats  # the same at unit length
     spread: Floats  # the standard deviation about it
     power: Floats  # by band, summed over the axes
-    turns: Floats  # how far the direction moves from each window to the one that follows it without a break
+    jerk: Floats  # the kurtosis of the steps between samples
+    pairs: NDArray[np.int64]  # two rows: windows, and those that follow them without overlap or a break
     seconds: float
 
 
@@ -42,6 +43,8 @@ def motion_of(trace: Trace) -> Motion:
     gravity = windows.mean(axis=2).T
     windows -= gravity.T[:, :, None]
     spread = np.sqrt(np.einsum("awt,awt->w", windows, windows) / length)
+    steps = (np.diff(windows, axis=2, prepend=windows[:, :, :1]) ** 2).sum(axis=0)
+    jerk = (steps**2).mean(axis=1) / (steps.mean(axis=1) ** 2 + 1e-12)
 
     spectra = np.fft.rfft(windows * np.hanning(length), norm="forward")
     hertz = np.fft.rfftfreq(length, 1 / trace.rate)
@@ -51,17 +54,26 @@ def motion_of(trace: Trace) -> Motion:
 
     direction = gravity / (np.linalg.norm(gravity, axis=1, keepdims=True) + 1e-12)
     segment = np.searchsorted([segment.stop for segment in trace.segments], starts, "right")
-    turns = np.linalg.norm(direction[2:] - direction[:-2], axis=1)[segment[2:] == segment[:-2]]
-    return Motion(gravity, direction, spread, power, turns, trace.seconds)
+    pairs = np.flatnonzero(segment[2:] == segment[:-2]) + np.array([[0], [2]])
+    return Motion(gravity, direction, spread, power, jerk, pairs, trace.seconds)
 
 
 def tremor(motion: Motion) -> Floats:
-    """The shape of the spectrum at each level of effort, so that rest is compared with rest on any two days."""
+    """The shape of the spectrum."""
     logs = np.log(motion.power + _FLOOR)
     shapes = logs - np.nansum(logs, axis=1, keepdims=True) / max(1, np.isfinite(logs[0]).sum())
-    # A level that the trace never reaches falls back on its average shape.
-    weights = np.exp(-0.5 * (np.log(motion.spread / _LEVELS[:, None] + 1e-9) / _LEVEL_WIDTH) ** 2) + 1e-12
-    return np.asarray(np.einsum("lw,wb->lb", weights / weights.sum(axis=1, keepdims=True), shapes)).ravel()
+    return _by_level(shapes, motion.spread)
+
+
+def jerkiness(motion: Motion) -> Floats:
+    """Whether movement comes in twitches or runs smoothly."""
+    return _by_level(np.log1p(motion.jerk), motion.spread)
+
+
+def persistence(motion: Motion) -> Floats:
+    """How much the effort changes from one window to the next."""
+    before, after = motion.spread[motion.pairs] + 0.003  # about a sensor's noise
+    return _by_level(np.abs(np.log(after / before)), motion.spread[motion.pairs[0]])
 
 
 def posture(motion: Motion) -> Floats:
@@ -71,7 +83,8 @@ def posture(motion: Motion) -> Floats:
 
 def restlessness(motion: Motion) -> Floats:
     """How much the wrist shakes, and how far and how often it turns."""
-    turns = motion.turns if len(motion.turns) else np.zeros(1)
+    before, after = motion.direction[motion.pairs]
+    turns = np.linalg.norm(after - before, axis=1) if len(before) else np.zeros(1)
     shaking = np.quantile(motion.spread, [0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
     turning = np.quantile(turns, [0.25, 0.5, 0.75, 0.9, 0.97])
     return np.concatenate([shaking, turning, [np.mean(turns > 0.1), np.mean(turns > 0.3)]])
@@ -94,9 +107,18 @@ def length(motion: Motion) -> Floats:
     return np.array([motion.seconds])
 
 
+def _by_level(values: Floats, spread: Floats) -> Floats:
+    """The windows' mean at each level of effort, so that rest is compared with rest on any two days."""
+    # A level that the trace never reaches falls back on its overall mean.
+    weights = np.exp(-0.5 * (np.log(spread / _LEVELS[:, None] + 1e-9) / _LEVEL_WIDTH) ** 2) + 1e-12
+    return np.asarray(np.einsum("lw,w...->l...", weights / weights.sum(axis=1, keepdims=True), values)).ravel()
+
+
 # Each cue, and the correlation that is assumed between one person's two days.
 CUES: dict[Cue, tuple[Callable[[Motion], Floats], float]] = {
     "tremor": (tremor, 0.4),
+    "jerkiness": (jerkiness, 0.2),
+    "persistence": (persistence, 0.25),
     "posture": (posture, 0.3),
     "restlessness": (restlessness, 0.2),
     "calibration": (calibration, 0.2),

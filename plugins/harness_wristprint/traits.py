@@ -18,7 +18,7 @@ _ROUNDS = 50  # of sharing the people out
 
 
 class Traits(Attack):
-    """Compare people's ranks within their own side in tremor, posture, restlessness, calibration and length."""
+    """Compare people's ranks within their own side in tremor, posture and other cues that outlast an activity."""
 
     name = "traits"
     kinds = ("acceleration",)

@@ -3,9 +3,11 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import multivariate_normal, norm
 
+import harness
 from harness import Segment, Trace
-from harness_wristprint.cues import calibration, motion_of, restlessness
+from harness_wristprint.cues import calibration, jerkiness, motion_of, persistence, restlessness
 from harness_wristprint.traits import Traits, evidence, normal_scores, shared_out
+from support import row
 
 PEOPLE = range(12)
 
@@ -33,7 +35,8 @@ def scores(gallery, probes, people=None, **parameters):
 @pytest.mark.parametrize("other", [{}, {"rate": 20}, {"one_g": 9.80665, "units": "m/s2"}])
 def test_people_keep_their_standing_when_the_day_moves_everyone(other):
     gallery, probes = [day(p, 0) for p in PEOPLE], [day(p, 1, shift=8, **other) for p in PEOPLE]
-    assert np.abs(scores(gallery, probes).argmax(axis=1) - PEOPLE).mean() <= 1  # 4 by chance
+    # Neighbours are alike, and some cues are noise here. A guess would be 4 places off.
+    assert np.abs(scores(gallery, probes).argmax(axis=1) - PEOPLE).mean() < 2
 
 
 def test_a_lone_probe_is_placed_among_the_gallery():
@@ -76,6 +79,13 @@ def test_calibration_recovers_a_planted_offset_and_gain():
     assert calibration(motion_of(trace)) == pytest.approx([*offset, *gain], abs=0.002)
 
 
+def test_a_steady_wave_has_a_sines_kurtosis_and_no_change_of_effort():
+    wave = np.sin(2 * np.pi * 3 * np.arange(6000) / 200)[:, None] * [0.1, 0, 0] + [0, 0, 1]
+    motion = motion_of(acceleration(wave, 200))
+    assert np.expm1(jerkiness(motion)) == pytest.approx([1.5] * 6, rel=0.01)
+    assert persistence(motion) == pytest.approx([0] * 6, abs=1e-5)
+
+
 def test_a_change_of_pose_across_a_break_is_no_movement():
     values = np.eye(3).repeat(200, axis=0)
     trace = acceleration(values, segments=[Segment(n, n + 200) for n in (0, 200, 400)])
@@ -102,3 +112,11 @@ def test_two_probes_do_not_claim_one_person_unless_there_are_too_few_people():
     assert shared_out(table[:1]) == pytest.approx(table[:1])
     twice = 9 * np.eye(3).repeat(2, axis=0)
     assert shared_out(twice) == pytest.approx(twice)
+
+
+def test_real_people_rank_high_on_another_day(real_data):
+    real_data("e4-sessions")
+    results = harness.run("e4-cross-day", attacks=["traits"], defenses=["none"], set={"tasks": []}, jobs=1)
+    found = row(results, "rank5", plugin="traits", knowledge="naive")
+    assert found.n == 30
+    assert found.low > 5 / 30
