@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from harness.kit.binning import Bins, time_bins
     from harness.kit.columns import feature_names, orientation_free
+    from harness.kit.confusion import confusion_metrics, confusion_tally, labelled_recordings
     from harness.kit.downloads import download_folder
     from harness.kit.features import window_features
     from harness.kit.resampling import Resampled, resample
@@ -18,6 +19,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import binning as module
             case "feature_names" | "orientation_free":
                 from harness.kit import columns as module
+            case "confusion_metrics" | "confusion_tally" | "labelled_recordings":
+                from harness.kit import confusion as module
             case "download_folder":
                 from harness.kit import downloads as module
             case "window_features":
@@ -40,8 +43,11 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
 __all__ = [
     "Bins",
     "Resampled",
+    "confusion_metrics",
+    "confusion_tally",
     "download_folder",
     "feature_names",
+    "labelled_recordings",
     "one_g",
     "orientation_free",
     "resample",

@@ -52,7 +52,9 @@ def person(seed, loudness=(1, 10), released=True):
 def test_activity_learns_real_differences_only_and_suppression_counts_as_wrong():
     task = Activity()
     task.fit([person(seed) for seed in range(4)])
-    assert figures(task, person(8)) == pytest.approx({"macro_f1": 1, "accuracy": 1, "majority_accuracy": 0.75})
+    perfect = {"macro_f1": 1, "weighted_f1": 1, "accuracy": 1, "majority_accuracy": 0.75}
+    assert figures(task, person(8)) == pytest.approx(perfect)
     assert figures(task, person(8), person(9, released=False))["accuracy"] == pytest.approx(0.5)
-    always_calm = f1_score([0, 0, 0, 1], [0, 0, 0, 0], average="macro")
-    assert figures(task, person(8, loudness=(1, 1)))["macro_f1"] == pytest.approx(always_calm)
+    for average in ("macro", "weighted"):
+        always_calm = f1_score([0, 0, 0, 1], [0, 0, 0, 0], average=average)
+        assert figures(task, person(8, loudness=(1, 1)))[f"{average}_f1"] == pytest.approx(always_calm)
