@@ -54,6 +54,13 @@ def test_features_averages_heavy_noise_away_as_well_as_the_plain_mean_does():
     assert np.mean(ours == np.arange(20)) >= np.mean(plain == np.arange(20)) - 0.1 >= 0.7
 
 
+def test_features_is_surer_of_everyone_in_the_gallery_than_of_any_stranger():
+    attack = Features()
+    attack.fit([rhythm(person, 2000, 0) for person in range(0, 10, 2)], np.arange(5))
+    confidence = attack.score([rhythm(person, 600, 1) for person in range(10)]).max(axis=1)
+    assert confidence[::2].min() > confidence[1::2].max()
+
+
 def test_features_scores_a_probe_the_same_alone_or_among_others():
     attack, probes = Features(), [rhythm(person, 40 + 100 * person, 1) for person in range(3)]
     attack.fit([rhythm(person, 900, 0) for person in range(3)], np.arange(3))

@@ -42,9 +42,13 @@ class Features(Attack):
 
     def score(self, probes: Sequence[Trace]) -> Floats:
         votes, closeness = self.matcher.match(probes)
-        # On the votes' scale, which tells an open set how sure the best match is.
         averages = votes.mean(axis=1, keepdims=True) + _standard(closeness) * (votes.std(axis=1, keepdims=True) + 1e-9)
-        return np.asarray((1 - self.weight) * votes + self.weight * averages)
+        scores = (1 - self.weight) * votes + self.weight * averages
+        # An open set reads the best score as confidence. A stranger's best match has a close runner-up, or lies far
+        # from the probe. Shifting a row changes no rank.
+        runner_up = np.sort(scores, axis=1)[:, -2:][:, :1]
+        distance = -np.take_along_axis(closeness, scores.argmax(axis=1, keepdims=True), axis=1)
+        return np.asarray(scores - runner_up - 2 * np.log(distance + 1e-6))
 
     def _rehearse(self, gallery: Sequence[Trace], people: People, length: int) -> float:
         """The weight of the averages that best finds the gallery's later thirds from the rest, with a smaller model."""
