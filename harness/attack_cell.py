@@ -36,9 +36,7 @@ class AttackCell(Cell):
         replayed = self.informed and bool(self.protocol.background or not reverse)
         chain = (reverse or self.informed) and self.chain.key
         of_probes = ("probe",) if reverse else ("probe", "day", "day_part")
-        return self._digest(
-            chain, replayed and self.protocol.replays, self.protocol.probe == "person", without=of_probes
-        )
+        return self._digest(chain, replayed and self.protocol.replays, self.protocol.shows_count, without=of_probes)
 
     def compute(self, store: Store) -> Outcome:
         sides = split(store, self.protocol, self.seed)

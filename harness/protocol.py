@@ -44,6 +44,11 @@ class Protocol:
     target_far: Annotated[float, Field(gt=0, lt=1)] = 0.05
     present_prior: Annotated[float, Field(ge=0, le=1)] = 0.5
 
+    @property
+    def shows_count(self) -> bool:
+        """Whether a probe shows how many recordings its person has. A day has the same mix for everyone."""
+        return self.probe == "person" and not self.day
+
     def check(self) -> None:
         if both := set(self.known_sessions or ()) & set(self.released_sessions or ()):
             raise ValueError(f"session '{min(both)}' is both known and released; for that, use `split: same-recording`")

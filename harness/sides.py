@@ -74,7 +74,7 @@ def within_recordings(everyone: Side, protocol: Protocol, rate: float, rng: np.r
     shortest = length + gap + min(most_known, math.ceil(length / 3))
     divisible = {person: [b for b in bouts if b.length >= shortest] for person, bouts in everyone.items()}
     counts = [len(bouts) for bouts in divisible.values() if bouts] or [0]
-    count = _least_usual(counts, 2) if protocol.probe == "person" else max(counts)  # a pseudonym shows the number too
+    count = _least_usual(counts, 2) if protocol.shows_count else max(counts)
     known: Side = {}
     released: Side = {}
     for person, bouts in everyone.items():

@@ -70,6 +70,10 @@ def _notes(results: Results, boards: list[Leaderboard]) -> Iterator[tuple[str, s
         yield "*", wording.FRONT, "green"
     for flag, meaning in wording.explained_flags(results).items():
         yield f"{flag}:" if meaning else flag, meaning, "yellow"
+    for analysis in results.analyses:
+        if analysis.y_label.startswith("Risk"):
+            for name, marks in analysis.series.items():
+                yield f"{analysis.title} ({name}).", f"{analysis.x_label}: {wording.listed(marks)}.", "bold"
     for note in results.notes:
         yield "Note:", note, "bold"
     for reason in dict.fromkeys(f"{line.defense}: {line.unranked}" for line in lines if line.unranked):

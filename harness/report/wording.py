@@ -49,6 +49,12 @@ def scale_of(row: Row) -> Callable[[float], str]:
     return number if row.kind == "task" or row.metric in _NOT_SHARES else percent
 
 
+def listed(marks: list[Mark]) -> str:
+    places = [mark.x if isinstance(mark.x, str) else f"{mark.x:g}" for mark in marks]
+    rates = ["unknown" if mark.value is None else percent(mark.value) for mark in marks]
+    return ", ".join(f"{place} → {rate}" for place, rate in zip(places, rates, strict=True))
+
+
 def literal(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 

@@ -45,6 +45,7 @@ def test_risk_by_label_intensity_and_day_points_to_where_identity_was_planted(tm
     assert row(results, "risk", setting={"analysis": "labels", "label": "rest"}).value == by_label["rest"]
     assert row(results, "risk", setting={}).value == 1
     assert "the data fills 3.3% of its minutes" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "run → 100%" in str(results)
     assert Results.load(tmp_path) == results
 
 
