@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from harness.kit.crops import Crops, split_in_time
+from harness.status import progress
 from harness.trace import Trace
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -102,6 +103,7 @@ def train(
                 # A network of NaN would guess, and its guesses would pass for privacy.
                 raise FloatingPointError(f"training diverged at step {step}; scale the inputs or lower the rate")
             optimiser.step()
+            progress(step / schedule.steps)
 
         planned, steady, checks = int(schedule.steps * (1 - schedule.annealing)), 0, list[Check]()
         while steady < planned and not _stalled(checks, schedule.patience):
@@ -132,7 +134,7 @@ def native_bfloat16() -> bool:
         native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     else:
         native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-    return bool(native and torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return bool(native and torch._C._has_mkldnn and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def _divide(traces: Sequence[Trace], labels: ArrayLike, length: int, share: float) -> tuple[Crops, Crops, Crops]:
@@ -152,7 +154,7 @@ def _stalled(checks: Sequence[Check], patience: int) -> bool:
     before, recent = checks[:-patience], checks[-patience:]
     return bool(before) and (
         min(check.loss for check in recent) > min(check.loss for check in before) - 0.01
-        and max(check.accuracy for check in recent) <= max(check.accuracy for check in before)
+        and max(check.accuracy for check in recent) < max(check.accuracy for check in before) + 0.005
     )
 
 
