@@ -16,6 +16,7 @@ protocol:
 attacks:
   - features
   - metadata
+  - wristprint
   # Without calibration, which did not help between STRESS and ANAEROBIC: people seem to have shared a few wristbands.
   - {name: traits, cues: [tremor, jerkiness, persistence, posture, restlessness, length]}
 defenses:
