@@ -14,6 +14,7 @@ from harness.cell import Cell, Outcome
 from harness.defend import Defender, Record, credited, learns, prepare, require_kind, shuffled, side_of
 from harness.embedding import describe_embedding
 from harness.errors import ContractError, NotApplicable
+from harness.kit.reshaping import at_rate
 from harness.narrow import limited
 from harness.plugin import Attack
 from harness.probes import cut_probes
@@ -21,7 +22,7 @@ from harness.scores import Floats, Integers, Scores, keep_scores
 from harness.sides import Side, by_person
 from harness.split import split, trace_of
 from harness.store import Store
-from harness.trace import Samples, Trace
+from harness.trace import Trace
 
 _SCORES_IN_A_CHUNK = 2**24
 _UNATTACKABLE = "the defense suppressed released people in every replay, so they cannot be attacked"
@@ -164,19 +165,13 @@ class AttackCell(Cell):
 
 def _strangers(folder: Path, store: Store, peers: Mapping[int, Trace]) -> dict[int, Trace]:
     """People from another dataset, numbered after ours, with as much data as their peers and at the same rate."""
-    from harness.kit.resampling import resample
-
     other = Store(folder)
     seconds = float(np.median([trace.seconds for trace in peers.values()]))
 
-    def at_our_rate(values: Samples) -> Samples:
-        return resample(np.arange(len(values)) / other.rate, values, store.rate).values
-
+    side = limited(by_person(other.bouts), seconds, other.rate)
+    traces = {person: trace_of(other, bouts, frozenset(), one_sitting=True) for person, bouts in side.items()}
     return {
-        store.people + person: trace_of(other, bouts, frozenset(), one_sitting=True).map_segments(
-            at_our_rate, rate=store.rate, channels=store.channels
-        )
-        for person, bouts in limited(by_person(other.bouts), seconds, other.rate).items()
+        store.people + p: at_rate(trace, store.rate).replace(channels=store.channels) for p, trace in traces.items()
     }
 
 

@@ -18,6 +18,7 @@ from harness.spec import Spec, publishable
 from harness.store import Store
 from harness.verdict import outdoes
 
+_CLEARLY = 0.05  # a margin, since the best of several attacks beats chance a little by luck
 DISTRIBUTION = "wearable-reid-harness"
 
 
@@ -67,6 +68,13 @@ def describe_findings(undefended: Standing, results: Results) -> list[str]:
         notes.append(
             f"Attacks did better after {higher[-1].label} than without a defense. An attacker can apply it to "
             "undefended data too, so that data is at least as exposed."
+        )
+    close = [row for row in results.rows if row.metric == "rank5" and row.defense == undefended.defense and row.low]
+    best = max(close, key=lambda row: (row.low or 0) - (row.chance or 0), default=None)
+    if "inconclusive" in undefended.flags and best and (best.low or 0) > (best.chance or 0) + _CLEARLY:
+        notes.append(
+            f"The data does hold identity: '{best.plugin}' had the right person among five guesses "
+            f"{percent(best.value or 0)} of the time, where guessing gets {percent(best.chance or 0)}."
         )
     for analysis in (analysis for analysis in results.analyses if "TMR" in analysis.series):
         tmr, far = max(zip(analysis.series["TMR"], analysis.series["FAR"], strict=True), key=lambda p: p[0].value or 0)

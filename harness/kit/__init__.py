@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from harness.kit.downloads import download_folder
     from harness.kit.features import window_features
     from harness.kit.resampling import Resampled, resample
+    from harness.kit.reshaping import at_rate, earlier_and_later
     from harness.kit.units import one_g
     from harness.kit.windowing import window_starts, windows
 else:  # hidden from type checkers, which would otherwise accept any misspelt name
@@ -27,6 +28,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import features as module
             case "Resampled" | "resample":
                 from harness.kit import resampling as module
+            case "at_rate" | "earlier_and_later":
+                from harness.kit import reshaping as module
             case "one_g":
                 from harness.kit import units as module
             case "window_starts" | "windows":
@@ -43,9 +46,11 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
 __all__ = [
     "Bins",
     "Resampled",
+    "at_rate",
     "confusion_metrics",
     "confusion_tally",
     "download_folder",
+    "earlier_and_later",
     "feature_names",
     "labelled_recordings",
     "one_g",

@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import lfilter
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from harness import Segment, Trace
+from harness import Segment, Trace, kit
 from harness_basics.attacks.correlation import Correlation
 from harness_basics.attacks.features import Features
 from harness_basics.attacks.metadata import Metadata
@@ -11,7 +11,6 @@ from harness_basics.attacks.panel import Discriminant
 from harness_basics.attacks.routine import Routine
 from harness_basics.defenses.noise import Laplace
 from harness_basics.defenses.rotate import Rotate
-from harness_basics.signals import at_rate
 from support import noise
 
 
@@ -106,7 +105,7 @@ def test_correlation_finds_a_noisy_rotated_excerpt_anywhere_in_its_original(rate
     rng = np.random.default_rng(0)
     originals = [Trace(lfilter([0.3], [1, -0.95], rng.normal(size=(6000, 3)), axis=0) + 2, 20) for _ in range(6)]
     excerpts = [trace.select([Segment(500 * p + 7, 500 * p + 2007)]) for p, trace in enumerate(originals)]
-    released = [at_rate(t, rate) for t in Laplace(scale=0.7).apply(list(Rotate().apply(excerpts, rng)), rng)]
+    released = [kit.at_rate(t, rate) for t in Laplace(scale=0.7).apply(list(Rotate().apply(excerpts, rng)), rng)]
     assert named(Correlation(), originals, released) == [0, 1, 2, 3, 4, 5]
 
 

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score, r2_score
 
-from harness import Example, Segment, Trace
-from harness_basics.signals import at_rate
+from harness import Example, Segment, Trace, kit
 from harness_basics.tasks.activity import Activity
 from harness_basics.tasks.distortion import Distortion
 from harness_basics.tasks.intensity import Intensity
@@ -27,7 +26,7 @@ def test_enmo_r2_agrees_with_scikit_learn_in_any_units(one_g, units):
 
 def test_minutes_are_matched_by_time_after_downsampling():
     clean = minutes(0.0, 0.2, 0.5, 0.9)
-    assert figures(Intensity(), Example(clean, at_rate(clean, 0.1), [None], []))["enmo_r2"] == pytest.approx(1)
+    assert figures(Intensity(), Example(clean, kit.at_rate(clean, 0.1), [None], []))["enmo_r2"] == pytest.approx(1)
 
 
 def test_distortion_is_the_squared_error_over_the_variation():

@@ -376,3 +376,17 @@ def test_a_recommendation_names_the_data_that_was_attacked_and_needs_the_usual_r
     scenario = {"defenses": [{"name": "gaussian", "scale": 1e6}], "limits": {"risk": 0.6}}
     assert "30 seconds of calm under one pseudonym" in run(protocol={"labels": "calm"}, **scenario).verdict
     assert "run them all" in run(protocol={"replays": 3}, **scenario).verdict
+
+
+def test_an_attack_that_always_comes_second_is_inconclusive_but_not_passed_over():
+    class Second(Mean):
+        name = "second"
+
+        def score(self, probes):
+            scores = super().score(probes)
+            scores[np.arange(len(probes)), scores.argmin(axis=1)] = 1
+            return scores
+
+    results = run(Second, attacks=["second"], dataset={"name": "planted", "people": 30})
+    assert results.flags == ["inconclusive"]
+    assert "among five guesses 100% of the time" in results.notes[-1]

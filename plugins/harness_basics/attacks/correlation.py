@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Attack, People, Trace
-from harness_basics.signals import at_rate
+from harness import Attack, People, Trace, kit
 
 Floats = NDArray[np.float64]
 
@@ -28,8 +27,8 @@ class Correlation(Attack):
     def score(self, probes: Sequence[Trace]) -> Floats:
         scores = np.zeros((len(probes), len(self.originals)))
         rate = min(trace.rate for trace in (*probes, *self.originals))
-        originals = [at_rate(original, rate) for original in self.originals]
-        for row, probe in enumerate(at_rate(probe, rate) for probe in probes):
+        originals = [kit.at_rate(original, rate) for original in self.originals]
+        for row, probe in enumerate(kit.at_rate(probe, rate) for probe in probes):
             slack = 2 * len(probe.segments) + 8  # a change of rate may round each segment's length
             for start, stop in _pieces(probe):
                 piece = _with_magnitude(probe.values[start:stop])

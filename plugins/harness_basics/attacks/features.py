@@ -14,7 +14,7 @@ from pydantic import Field
 from harness import Attack, People, Trace, kit
 from harness_basics.attacks.averages import Averages
 from harness_basics.attacks.panel import Panel
-from harness_basics.signals import at_rate, describe, window_length
+from harness_basics.signals import describe, window_length
 
 Floats = NDArray[np.float64]
 
@@ -34,7 +34,7 @@ class Features(Attack):
     windows: Annotated[int, Field(ge=1, description="Training windows a person, roughly, for each length")] = 500
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
-        gallery = [at_rate(trace, gallery[0].rate) for trace in gallery]
+        gallery = [kit.at_rate(trace, gallery[0].rate) for trace in gallery]
         length = max(1, round(self.window * gallery[0].rate)) if self.window else window_length(gallery)
         self.matcher = Matcher(gallery, people, length, self.trees, self.windows, self.seed)
         self.weight = self._rehearse(gallery, people, length)
@@ -54,12 +54,9 @@ class Features(Attack):
         """The weight of the averages that best finds the gallery's later thirds from the rest, with a smaller model."""
         from scipy.special import log_softmax
 
-        earlier = [trace.select(s._replace(stop=s.stop - s.length // 3) for s in trace.segments) for trace in gallery]
+        earlier, ends = zip(*map(kit.earlier_and_later, gallery), strict=True)
         some = np.random.default_rng(self.seed).permutation(len(gallery))[:_REHEARSAL_PROBES]
-        later = [
-            gallery[index].select(s._replace(start=s.stop - max(1, s.length // 3)) for s in gallery[index].segments)
-            for index in some
-        ]
+        later = [ends[index] for index in some]
         small = Matcher(
             earlier, people, min(length, window_length(later)), self.trees // 4, self.windows // 2 + 1, self.seed
         )
@@ -91,7 +88,7 @@ class Matcher:
         from threadpoolctl import threadpool_limits
 
         with threadpool_limits(1):  # or the order of sums, and so the clusters, would depend on --jobs
-            votes, closeness = zip(*(self._match(at_rate(p, self.gallery[0].rate)) for p in probes), strict=True)
+            votes, closeness = zip(*(self._match(kit.at_rate(p, self.gallery[0].rate)) for p in probes), strict=True)
         return np.array(votes), np.array(closeness)
 
     def _match(self, probe: Trace) -> tuple[Floats, Floats]:

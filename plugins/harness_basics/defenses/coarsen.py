@@ -6,8 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Trace
-from harness_basics.signals import at_rate
+from harness import Defense, Trace, kit
 
 
 class Downsample(Defense):
@@ -24,7 +23,7 @@ class Downsample(Defense):
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:
-            yield at_rate(trace, min(self.rate or trace.rate / (self.factor or 1), trace.rate))
+            yield kit.at_rate(trace, min(self.rate or trace.rate / (self.factor or 1), trace.rate))
 
 
 class Quantize(Defense):

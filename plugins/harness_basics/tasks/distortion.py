@@ -3,8 +3,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, NotApplicable, Task, Trace
-from harness_basics.signals import at_rate
+from harness import Example, NotApplicable, Task, Trace, kit
 
 
 class Distortion(Task):
@@ -18,7 +17,7 @@ class Distortion(Task):
         clean, released = example.clean, example.released
         mean = clean.values.mean(axis=0, dtype=np.float64)
         comparable = released and (released.kind, len(released.channels)) == (clean.kind, len(clean.channels))
-        given = _by_place(at_rate(released, clean.rate)) if released and comparable else {}
+        given = _by_place(kit.at_rate(released, clean.rate)) if released and comparable else {}
         error = variation = 0.0
         for place, true in _by_place(clean).items():
             shown = given.get(place, true[:0])[: len(true)]

@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness import Example, NotApplicable, Task, Trace, kit
-from harness_basics.signals import at_rate
 
 _MINUTE = 60
-_ONE_G = {"g": 1.0, "mg": 1000.0, "m/s2": 9.80665}
 
 
 class Intensity(Task):
@@ -22,7 +20,7 @@ class Intensity(Task):
         """Moments of the true ENMO over all minutes and over those not released, then the squared error."""
         if example.clean.kind == "signal" and len(example.clean.channels) < 3:
             raise NotApplicable("ENMO needs acceleration")
-        one_g = _ONE_G.get(example.clean.units) or float(np.median(_magnitude(example.clean))) or 1.0
+        one_g = kit.one_g(example.clean)
         true = _minutes(example.clean, one_g)
         seen = _minutes(example.released, one_g) if example.released else {}
         enmo, weights = np.array(list(true.values())).T
@@ -48,7 +46,7 @@ def _magnitude(trace: Trace) -> NDArray[np.float32]:
 
 def _minutes(trace: Trace, one_g: float) -> dict[tuple[int, float], tuple[float, float]]:
     """The mean of max(|a| - 1 g, 0), and the share of the minute that was recorded, by recording and time."""
-    trace = at_rate(trace, max(trace.rate, 1 / _MINUTE))
+    trace = kit.at_rate(trace, max(trace.rate, 1 / _MINUTE))
     enmo = trace.replace(values=np.maximum(_magnitude(trace) / one_g - 1, 0)[:, None])
     bins = kit.time_bins(enmo, _MINUTE, min_coverage=0)
     minutes = zip(bins.recording.tolist(), bins.start.tolist(), strict=True)
