@@ -11,7 +11,7 @@ dataset:
 protocol: {split: temporal, probe: 60}
 attacks: [features, wristprint]
 defenses: [none]
-tasks: [activity-cnn]
+tasks: [{name: activity-cnn, split: [unseen-people, within-person]}]
 analyses:
   labels: true
   intensity: [0.1, 0.3, 0.6]                           # in g

@@ -14,7 +14,7 @@ protocol:
   labels: [walking]    # for the attacks; utility is measured on all 18 activities
   known_seconds: 110
   released_seconds: 60
-attacks: [features, metadata]
+attacks: [features, metadata, wristprint]
 defenses:
   - none
   - {name: laplace, scale: [0.1, 0.5, 2, 8]}    # in g

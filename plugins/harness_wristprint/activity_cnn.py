@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from harness import Example, Segment, Task, Trace, kit
-from harness_wristprint.segmenting import at_rate, filling, typical_length
+from harness_wristprint.segmenting import filling, typical_length
 
 _RATE = 20.0  # at most: that of the paper's training data
 _TRAINING_SHARE = 0.8
@@ -89,7 +89,7 @@ class ActivityCnn(Task):
 
 def _magnitude(trace: Trace, rate: float) -> Trace:
     """In g and less gravity. It is the same however the sensor is turned."""
-    even = at_rate(trace, rate)
+    even = kit.at_rate(trace, rate)
     length = np.linalg.norm(even.values[:, :3].astype(np.float64), axis=1, keepdims=True)
     return even.replace(values=length / kit.one_g(trace) - 1)
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Attack, People, Trace
-from harness_wristprint.segmenting import Samples, at_rate, complete_minutes, typical_length, windows
+from harness import Attack, People, Trace, kit
+from harness_wristprint.segmenting import Samples, complete_minutes, typical_length, windows
 
 if TYPE_CHECKING:
     from harness_wristprint.network import BaseModel
@@ -81,7 +81,7 @@ class WristPrint(Attack):
         return [base_model.embeddings(self.model, own) for own in cut]
 
     def _prepared(self, trace: Trace) -> Trace:
-        return at_rate(complete_minutes(trace), self.model_rate)
+        return kit.at_rate(complete_minutes(trace), self.model_rate)
 
     def _boosted(self, model: "BaseModel", probe: Trace, length: int) -> Floats:
         from harness_wristprint import base_model
@@ -107,12 +107,9 @@ class WristPrint(Attack):
         """The Δ that best finds the last third of the gallery's segments from the rest, with less training."""
         from harness_wristprint import base_model
 
-        earlier = [trace.select(s._replace(stop=s.stop - s.length // 3) for s in trace.segments) for trace in gallery]
+        earlier, ends = zip(*map(kit.earlier_and_later, gallery), strict=True)
         some = np.random.default_rng(self.seed).permutation(len(gallery))[:_VALIDATION_PROBES]
-        later = [
-            gallery[index].select(s._replace(start=s.stop - max(1, s.length // 3)) for s in gallery[index].segments)
-            for index in some
-        ]
+        later = [ends[index] for index in some]
         pilot = cache(lambda crop: base_model.train(self, earlier, people, crop, steps))
 
         def reciprocal_rank(length: int) -> float:

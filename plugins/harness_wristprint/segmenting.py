@@ -1,10 +1,10 @@
-"""The paper's Segment(s, Δ) and what precedes it: one rate, complete minutes, and windows that the data can fill."""
+"""The paper's Segment(s, Δ) and what precedes it: complete minutes, and windows that the data can fill."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from harness import Segment, Trace, kit
 
@@ -13,23 +13,6 @@ Samples = NDArray[np.float32]
 _MIN_COVERAGE = 0.85
 _MOST_WINDOWS = 2048  # of one trace
 _MOST_PADDED = 64  # segments of one trace
-
-
-def at_rate(trace: Trace, rate: float) -> Trace:
-    """Slower samples are means over their period, which limits aliasing, and faster ones are interpolated."""
-    if trace.rate == rate:
-        return trace
-    period = trace.rate / rate
-
-    def convert(values: Samples) -> NDArray[np.float64]:
-        count, old = max(1, round(len(values) / period)), np.arange(len(values) + 1)
-        if period < 1:
-            return _interpolate((np.arange(count) + 0.5) * period, old[:-1] + 0.5, values)
-        edges = np.minimum(np.arange(count + 1) * period, len(values))
-        area = np.pad(values.cumsum(axis=0, dtype=np.float64), ((1, 0), (0, 0)))
-        return np.asarray(np.diff(_interpolate(edges, old, area), axis=0) / np.diff(edges)[:, None])
-
-    return trace.map_segments(convert, rate=rate)
 
 
 def complete_minutes(trace: Trace) -> Trace:
@@ -62,12 +45,6 @@ def windows(trace: Trace, length: int, step: int) -> Samples:
     starts = kit.window_starts(trace, length, min(step, length))
     starts = starts[:: -(-len(starts) // _MOST_WINDOWS)]
     return np.asarray(trace.values[starts[:, None] + np.arange(length)])
-
-
-def _interpolate(at: ArrayLike, known: ArrayLike, values: NDArray[np.floating]) -> NDArray[np.float64]:
-    return np.column_stack(
-        [np.interp(np.asarray(at, float), np.asarray(known, float), channel) for channel in values.T]
-    )
 
 
 def _stretches(trace: Trace) -> Iterator[list[Segment]]:

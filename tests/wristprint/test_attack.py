@@ -8,7 +8,7 @@ import pytest
 from harness import Segment, Trace
 from harness_wristprint import base_model
 from harness_wristprint.attack import WristPrint, majority, max_mean
-from harness_wristprint.segmenting import at_rate, complete_minutes
+from harness_wristprint.segmenting import complete_minutes
 
 PEOPLE = np.arange(4)
 
@@ -160,10 +160,6 @@ def test_a_minute_needs_85_percent_of_its_samples(gap, kept):
 def test_short_or_mostly_incomplete_traces_are_kept_whole(runs):
     trace = pieces(*runs)
     assert complete_minutes(trace) is trace
-
-
-def test_a_lower_rate_takes_means_within_each_segment():
-    assert at_rate(pieces((None, 2), (3, 1), rate=4), 1).values.ravel().tolist() == [1.5, 5.5, 9.5]
 
 
 def test_listing_the_attack_does_not_load_torch():
