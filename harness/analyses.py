@@ -10,9 +10,9 @@ import numpy as np
 from harness.analysis_options import Analyses
 from harness.board import Tables
 from harness.embedding import DISTANCE_BINS
-from harness.plan import Setting
 from harness.results import Analysis, Mark, Row
 from harness.risk import worst_of
+from harness.settings import Setting
 from harness.spec import Chain
 
 _RISK = "Risk: people identified"
@@ -28,6 +28,7 @@ class Analyst:
         found = [*self._open_set(), *self._by_setting(), *self._lengths()]
         found += self._cohort_size() if wanted.cohort_size else ()
         found += self._embedding() if wanted.embedding else ()
+        self.lacks_embedding = wanted.embedding and not any(row.metric == "entropy_bits" for row in self.rows)
         self.analyses = [analysis for analysis in found if any(analysis.series.values())]
 
     def _open_set(self) -> Iterator[Analysis]:

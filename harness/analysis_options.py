@@ -26,23 +26,32 @@ class Analyses:
     def vary_protocol(self) -> bool:
         return bool(self.labels or self.intensity or self.day or self.known_lengths or self.probe_lengths)
 
-    def variations(self, base: Protocol, labels: Sequence[str]) -> Iterator[tuple[dict[str, Any], Protocol]]:
-        """Each with the `setting` of its rows."""
-        for label in labels if self.labels else ():
-            only = replace(base, labels=[label], known_labels=None, released_labels=None)
+    def variations(
+        self, base: Protocol, labels: Sequence[str], known_seconds: float, released_seconds: float
+    ) -> Iterator[tuple[dict[str, Any], Protocol]]:
+        """Each with the `setting` of its rows, given the data's labels and what a typical person has on each side."""
+        for label in (base.released_labels or base.labels or labels) if self.labels else ():
+            one_side = base.known_labels or base.released_labels
+            only = replace(base, released_labels=[label]) if one_side else replace(base, labels=[label])
             yield {"analysis": "labels", "label": label}, only
         for threshold in sorted(set(self.intensity or ())):
             yield {"analysis": "intensity", "min_sd": threshold}, replace(base, min_sd=threshold)
         if self.day:
-            yield {"analysis": "day", "label": "whole day"}, replace(base, day=self.day, probe="person")
+            yield {"analysis": "day", "label": "whole day"}, replace(base, day=self.day, probe="person", day_part=None)
             for label in sorted(self.day):
                 # The other labels stay in the mix, so that this one gets just its share of the same day.
                 part = replace(base, day=self.day, probe="person", day_part=label)
                 yield {"analysis": "day", "label": label}, part
         if self.known_lengths or self.probe_lengths:
-            knowns: Sequence[Any] = sorted(set(self.known_lengths or ())) or [base.known_limit]
-            probes: Sequence[Any] = sorted(set(self.probe_lengths or ())) or [base.probe]
+            knowns: Sequence[Any] = _up_to(self.known_lengths, known_seconds) or [base.known_limit]
+            longest = released_seconds if base.gallery == "known" else known_seconds
+            probes: Sequence[Any] = _up_to(self.probe_lengths, longest) or [base.probe]
             for known in knowns:
                 for probe in probes:
                     setting = {"analysis": "lengths", "known": known, "probe": probe}
                     yield setting, replace(base, known_limit=known, probe=probe)
+
+
+def _up_to(lengths: Sequence[float] | None, available: float) -> list[float]:
+    """A length that the data cannot fill is tested, and reported, as what there is."""
+    return sorted({min(length, round(available, 3)) for length in lengths or ()})

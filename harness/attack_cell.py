@@ -26,7 +26,7 @@ from harness.trace import Trace
 
 _SCORES_IN_A_CHUNK = 2**24
 _UNATTACKABLE = "the defense suppressed released people in every replay, so they cannot be attacked"
-_latest: dict[str, tuple[Attack, list[int]]] = {}  # the attack that this process fitted last, by its group
+_latest: dict[tuple[object, ...], tuple[Attack, list[int]]] = {}  # the attack that this process fitted last
 
 
 class AttackCell(Cell):
@@ -54,10 +54,9 @@ class AttackCell(Cell):
         offered = traces(sides.released, outsiders if reverse else frozenset())
         background = traces(sides.background)
         strangers = _strangers(self.strangers, store, known if reverse else offered) if self.strangers else {}
-        (known if reverse else offered).update(strangers)
         defender = Defender(self.chain, background, self.seed)
         release = defender.release(offered, "release")
-        if not side_of(release.records) - outsiders - set(strangers):
+        if not side_of(release.records) - outsiders:
             raise NotApplicable("the defense released nobody")
 
         for record in release.records:
@@ -67,23 +66,24 @@ class AttackCell(Cell):
             raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
 
         attack, columns = self._fitted(defender, background, known, release.records)
+        # Strangers go through the defense and the attack apart, so that they move no one else's scores.
         if reverse:
-            scores = self._search_release(attack, defender, known, release.records)
-            unseen = [
-                trace
-                for person, trace in known.items()
-                if person not in strangers and _comparable(trace, release.records[0].trace)
-            ]
+            scores = self._search_release(attack, defender, [known, strangers], release.records)
+            unseen = [trace for trace in known.values() if _comparable(trace, release.records[0].trace)]
         else:
-            scores = self._search_known(attack, columns, known, release.records)
-            unseen = [record.trace for record in release.records if record.people[0] not in strangers]
+            others = defender.release(strangers, "strangers").records
+            scores = self._search_known(attack, columns, known, [release.records, others])
+            unseen = [record.trace for record in release.records]
+        embedded = attack.embed(unseen) if self.embeds else None
         rng = np.random.default_rng(derive_seed(self.seed, "embedding"))
         facts = {
-            "suppressed": len(set(offered) - side_of(release.records) - set(strangers)),
+            "suppressed": len(set(offered) - side_of(release.records)),
             "absent": sorted(sides.absent),
             "validation": sorted(sides.validation),
             "strangers": sorted(strangers),
-            "embedding": describe_embedding([np.array(own, float) for own in attack.embed(unseen) or ()], rng),
+            "embedding": describe_embedding(
+                [np.array(own, float) for own in (() if embedded is None else embedded)], rng
+            ),
         }
         return Outcome(facts=facts, arrays=vars(scores))
 
@@ -95,7 +95,8 @@ class AttackCell(Cell):
         released: Sequence[Record],
     ) -> tuple[Attack, list[int]]:
         """The attack and the people of its columns. Each cell scores with a copy, so none depends on the one before."""
-        if self.group not in _latest:
+        key = self.group, *known  # who is left for the gallery may depend on what is released
+        if key not in _latest:
             _latest.clear()
             self.seed_globals()
             attack: Attack = self.plugin.build(derive_seed(self.seed, "attack"))
@@ -112,31 +113,31 @@ class AttackCell(Cell):
                 traces, people = credited(gallery)
             columns, numbers = np.unique(people, return_inverse=True)
             attack.fit(traces, numbers)
-            _latest[self.group] = attack, columns.tolist()
+            _latest[key] = attack, columns.tolist()
         self.seed_globals()
         try:
-            return copy.deepcopy(_latest[self.group])
+            return copy.deepcopy(_latest[key])
         except Exception:  # it holds something that cannot be copied, so it serves this cell alone
-            return _latest.pop(self.group)
+            return _latest.pop(key)
 
     def _search_known(
-        self, attack: Attack, columns: list[int], known: Mapping[int, Trace], released: Sequence[Record]
+        self, attack: Attack, columns: list[int], known: Mapping[int, Trace], releases: Sequence[Sequence[Record]]
     ) -> Scores:
-        """The gallery is what the attacker knows, and the probes are cut from the release."""
-        if (set(known) - set(columns)) & side_of(released):
+        """The gallery is what the attacker knows, and the probes are cut from each release."""
+        if (set(known) - set(columns)) & side_of(releases[0]):
             raise ContractError(_UNATTACKABLE)
-        probes = self._shuffled_probes(released)
-        chunks = _score(attack, [probe.trace for probe in probes], len(columns))
-        return keep_scores(chunks, [probe.people for probe in probes], [(person,) for person in columns])
+        parts = [self._shuffled_probes(records) for records in releases]
+        chunks = (chunk for probes in parts for chunk in _score(attack, [p.trace for p in probes], len(columns)))
+        return keep_scores(chunks, [p.people for probes in parts for p in probes], [(person,) for person in columns])
 
     def _search_release(
-        self, attack: Attack, defender: Defender, known: Mapping[int, Trace], released: Sequence[Record]
+        self, attack: Attack, defender: Defender, sides: Sequence[Mapping[int, Trace]], released: Sequence[Record]
     ) -> Scores:
         """The gallery is the release. An informed attacker defends its own probes and averages over the replays."""
         rng, pseudonyms = np.random.default_rng(derive_seed(self.seed, "probes")), self._pseudonyms(released)
         totals: dict[tuple[int, int], Floats] = {}
         counts: dict[tuple[int, int], int] = {}
-        for records in self._views(defender, known, "replay"):
+        for records in (view for side in sides for view in self._views(defender, side, "replay")):
             cut = [(r.people, *probe) for r in records for probe in cut_probes(r.trace, self.protocol.probe).items()]
             cut = [cut[index] for index in rng.permutation(len(cut))]
             rows = (row for chunk in _score(attack, [trace for _, _, trace in cut], len(released)) for row in chunk)

@@ -7,9 +7,10 @@ from typing import Any
 
 from harness.cell import Cell, Outcome
 from harness.metrics.open_set import FAR_GRID
-from harness.plan import Plan, Setting
+from harness.plan import Plan
 from harness.results import Board, Curve, Privacy, Row, Standing
 from harness.risk import Attacked, Measured, measure_attack, worst_case
+from harness.settings import Setting
 from harness.spec import Chain, Spec
 from harness.utility import measure_task, utility_kept
 
@@ -43,8 +44,11 @@ class Tables:
         }
         self.promised = {chain: of(cells) for chain, cells in plan.guarantee_cells.items()}
         # Holding the clean original is another threat model, so it never mixes into the headline.
-        usual = [setting for setting in plan.settings if setting.split.name != "same-recording"]
-        apart = [setting for setting in plan.settings if setting not in usual]
+        everyone = len(plan.settings[0].split.released)
+        # A small subgroup shows in its analysis, but its wide interval says little about the release.
+        counted = [s for s in plan.settings if not s.is_analysis or 2 * len(s.split.released) >= everyone]
+        usual = [setting for setting in counted if setting.split.name != "same-recording"]
+        apart = [setting for setting in counted if setting not in usual]
         titled = {"Leaderboard": usual, "Against someone who holds the clean original": apart}
         self.groups = {title: settings for title, settings in titled.items() if settings}
         self.headline = next(iter(self.groups.values()))

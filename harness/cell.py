@@ -46,6 +46,7 @@ class Cell:
     plugin: Spec[Any]
     knowledge: str = ""
     strangers: Path | None = None  # the store of people from another dataset
+    embeds: bool = False
 
     @property
     def specs(self) -> list[Spec[Plugin]]:
@@ -57,7 +58,9 @@ class Cell:
 
     @cached_property
     def key(self) -> str:
-        return self._digest(self.chain.key, self.informed, self.informed and self.protocol.replays, without=())
+        return self._digest(
+            self.chain.key, self.informed, self.informed and self.protocol.replays, self.embeds, without=()
+        )
 
     @property
     def group(self) -> str:

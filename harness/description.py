@@ -8,12 +8,13 @@ from importlib.metadata import PackageNotFoundError, version
 from statistics import median
 from typing import Any
 
-from harness.plan import Plan, Setting
+from harness.plan import Plan
 from harness.plugin import Dataset, Plugin
 from harness.registry import role_of
-from harness.report.wording import percent
+from harness.report.wording import parameters, percent
 from harness.results import Data, Results, Standing
-from harness.sides import Side
+from harness.settings import Setting
+from harness.sides import typical_seconds
 from harness.spec import Spec, publishable
 from harness.store import Store
 from harness.verdict import outdoes
@@ -23,15 +24,16 @@ DISTRIBUTION = "wearable-reid-harness"
 
 
 def describe_probes(settings: list[Setting], store: Store) -> str:
-    """The most released data that the attacker linked at a time."""
+    """The most released data that the attacker linked at a time, with all that it knows."""
+    settings = [setting for setting in settings if not setting.is_analysis]
 
     def seconds(setting: Setting) -> float:
         released, probe = setting.split.released, setting.protocol.probe
         if probe == "person" or setting.protocol.gallery == "released":
-            return _typical_seconds(released, store)
+            return typical_seconds(released, store.rate)
         if probe == "recording":
             return median(bout.length for own in released.values() for bout in own) / store.rate
-        return min(probe, _typical_seconds(released, store))
+        return min(probe, typical_seconds(released, store.rate))
 
     filters = [setting.protocol.released_labels or setting.protocol.labels for setting in settings]
     data = " or ".join(sorted({label for own in filters for label in own or ()})) if all(filters) else "data"
@@ -42,7 +44,7 @@ def describe_plan(plan: Plan, store: Store) -> list[str]:
     notes = []
     for setting in (setting for setting in plan.settings if not setting.is_analysis):
         sides = setting.split
-        known, released = (_duration(_typical_seconds(side, store)) for side in (sides.known, sides.released))
+        known, released = (_duration(typical_seconds(side, store.rate)) for side in (sides.known, sides.released))
         notes.append(f"In the {sides.name} split, a typical person has {known} of known data and {released} released.")
         if labels := setting.protocol.released_labels or setting.protocol.labels:
             notes.append(f"Only {', '.join(labels)} was attacked; releasing anything else is untested.")
@@ -55,6 +57,7 @@ def describe_plan(plan: Plan, store: Store) -> list[str]:
         if withheld := sorted(set(setting.protocol.disclose or ()) - sides.disclosed):
             notes.append(f"Withheld, since one side would simply continue the other: {', '.join(withheld)}.")
     notes += [f"'{spec.label}' ran with at most {spec.repeats} of the seeds." for spec in plan.attacks if spec.repeats]
+    notes += [f"Too few people to score at {parameters(values)}." for values in plan.unscorable]
     if plan.unused:
         notes.append(f"Other installed attacks apply and were not run: {', '.join(plan.unused)}.")
     notes += [f"'{name}' was not run, since it needs parameters: name it in the scenario." for name in plan.skipped]
@@ -133,10 +136,6 @@ def describe_versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions
-
-
-def _typical_seconds(side: Side, store: Store) -> float:
-    return median(sum(bout.length for bout in own) for own in side.values()) / store.rate
 
 
 def _duration(seconds: float) -> str:

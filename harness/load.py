@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.cache import cache_folder, digest, write_atomically
+from harness.defend import accepts
 from harness.document import Key
 from harness.errors import InputError
 from harness.labelling import Labelling
@@ -34,8 +35,13 @@ class Loading:
 @dataclass(frozen=True)
 class Loaded:
     store: Store
+    labelled: Store  # the same, unless a labeller predicted its labels
     notes: list[str]
     others: dict[str, tuple[Spec[Dataset], Store]]  # under "strangers" and "labeller"
+
+    @property
+    def strangers(self) -> Store | None:
+        return self.others["strangers"][1] if "strangers" in self.others else None
 
 
 def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
@@ -58,12 +64,15 @@ def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
         return stored(Loading(spec), spec.key if spec.cls.files is not Plugin.files else None, place)
 
     store, notes = dataset(scenario.dataset, "dataset")
-    others = {}
+    relabelled, others = store, {}
     if scenario.labeller:
         task, labelled = scenario.labeller
         examples = dataset(labelled, "labeller", "dataset")[0]
+        for kind in (examples.kind, store.kind):
+            if not accepts(task.cls, kind):
+                raise scenario.document.error(("labeller",), f"'{task.name}' does not take data of the kind '{kind}'.")
         job = Labelling(task, examples.folder, store.folder)
-        store = stored(job, digest(task.key, examples.digest, store.digest), ("labeller",))[0]
+        relabelled = stored(job, digest(task.key, examples.digest, store.digest), ("labeller",))[0]
         notes = [*notes, f"Labels were predicted by '{task.name}', trained on '{labelled.name}', and may be wrong."]
         others["labeller"] = labelled, examples
     if scenario.strangers:
@@ -72,7 +81,7 @@ def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
         if ours != theirs:
             raise scenario.document.error(("strangers",), f"the strangers have {theirs}, and the dataset has {ours}.")
         others["strangers"] = scenario.strangers, strangers
-    return Loaded(store, notes, others)
+    return Loaded(store, relabelled, notes, others)
 
 
 def _indexed(index: Path) -> tuple[Store, list[str]] | None:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,13 +11,14 @@ from harness.cache import cache_folder
 from harness.cell import Cell
 from harness.defend import accepts
 from harness.errors import InputError
+from harness.load import Loaded
 from harness.parameters import refuse_too_many
 from harness.plugin import Attack, Defense, Plugin, Task
 from harness.protocol import Protocol
 from harness.scenario import Reader, Scenario
+from harness.settings import Setting, make_settings, order_of
 from harness.spec import Chain, Spec
-from harness.split import Split, refuse_shared_samples, split
-from harness.store import Store, natural_order
+from harness.store import Store
 from harness.task_cell import TaskCell
 from harness.whole_release import GuaranteeCell
 
@@ -35,20 +35,10 @@ class Selection:
     defenses: Sequence[str] = ()
 
 
-@dataclass(frozen=True, eq=False)
-class Setting:
-    protocol: Protocol
-    swept: dict[str, Any]
-    split: Split  # for the first seed
-
-    @property
-    def is_analysis(self) -> bool:
-        return "analysis" in self.swept
-
-
 @dataclass(frozen=True)
 class Plan:
     settings: list[Setting]
+    unscorable: list[dict[str, Any]]  # the values of analyses that leave too few people
     baseline: Chain  # always measured, since it decides whether a low risk means anything
     defenses: list[Chain]
     attacks: list[Spec[Attack]]
@@ -86,8 +76,9 @@ def check_selection(selection: Selection, scenario: Scenario, reader: Reader) ->
                 raise InputError(f"{option} {name}: {error}") from error
 
 
-def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: Store, strangers: Store | None) -> Plan:
-    settings = _settings(scenario, store)
+def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: Loaded) -> Plan:
+    store = loaded.labelled
+    settings, unscorable = make_settings(scenario, loaded)
     added_attacks = [name for name in selection.add if name in reader.registry.named("attack")]
     added_defenses = [name for name in selection.add if name not in added_attacks]
     defenses = _chosen(
@@ -137,14 +128,18 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
         kind: reader.sources.of_module(kind.__module__) for kind in (AttackCell, TaskCell, GuaranteeCell)
     }
 
-    def cells(kind: type[Cell], protocol: Protocol, chain: Chain, spec: Spec[Any], knowledge: str = "") -> list[Cell]:
-        others = strangers.folder if strangers and kind is AttackCell else None
+    def cells(
+        kind: type[Cell], data: Store, protocol: Protocol, chain: Chain, spec: Spec[Any], **more: Any
+    ) -> list[Cell]:
         seeds = scenario.seeds[: spec.repeats]
-        return [kind(store.folder, cache, core[kind], protocol, s, chain, spec, knowledge, others) for s in seeds]
+        return [kind(data.folder, cache, core[kind], protocol, seed, chain, spec, **more) for seed in seeds]
 
+    extras = {"strangers": loaded.strangers and loaded.strangers.folder, "embeds": scenario.analyses.embedding}
     attack_cells = {
         (chain, setting): {
-            (spec, knowledge): cells(AttackCell, setting.protocol, chain, spec, knowledge)
+            (spec, knowledge): cells(
+                AttackCell, setting.store, setting.protocol, chain, spec, knowledge=knowledge, **extras
+            )
             for spec in attacks
             if spec.cls.splits is None or setting.split.name in spec.cls.splits
             for knowledge in KNOWLEDGE
@@ -157,15 +152,22 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
         background=max(protocol.background for protocol in scenario.protocols),
         disclose=sorted({word for protocol in scenario.protocols for word in protocol.disclose or ()}),
     )
-    task_cells = {chain: {spec: cells(TaskCell, whole, chain, spec) for spec in tasks} for chain in chains}
+    task_cells = {
+        chain: {
+            spec: cells(TaskCell, store if spec.cls.needs_labels else loaded.store, whole, chain, spec)
+            for spec in tasks
+        }
+        for chain in chains
+    }
     guarantee_cells = {
-        chain: cells(GuaranteeCell, whole, chain, step)
+        chain: cells(GuaranteeCell, loaded.store, whole, chain, step)
         for chain in chains
         for step in chain.active
         if step.cls.guarantee is not Defense.guarantee
     }
     return Plan(
         settings,
+        unscorable,
         baseline,
         defenses,
         attacks,
@@ -177,29 +179,6 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, store: S
         task_cells,
         guarantee_cells,
     )
-
-
-def _settings(scenario: Scenario, store: Store) -> list[Setting]:
-    first = vars(scenario.protocols[0])
-    swept = [name for name in first if any(getattr(other, name) != first[name] for other in scenario.protocols)]
-    own = [({name: getattr(protocol, name) for name in swept}, protocol) for protocol in scenario.protocols]
-    base = scenario.protocols[0]
-    if scenario.analyses.labels and not store.labels:
-        raise scenario.document.error(("analyses", "labels"), "the data has no labels; a `labeller` can predict them.")
-    varied = scenario.analyses.variations(base, base.labels or store.labels)
-    settings = []
-    for values, protocol in (*sorted(own, key=lambda pair: _order(pair[0])), *varied):
-        try:
-            splits = [split(store, protocol, seed) for seed in scenario.seeds]
-            for sides in splits:
-                refuse_shared_samples(store, sides)
-        except InputError as error:
-            where = f"at {json.dumps(values, ensure_ascii=False)}, " if values else ""
-            raise scenario.document.error(
-                ("analyses" if "analysis" in values else "protocol",), f"{where}{error}"
-            ) from error
-        settings.append(Setting(protocol, values, splits[0]))
-    return settings
 
 
 def _misfit(cls: type[Plugin], kinds: set[str], splits: set[str], store: Store) -> str:
@@ -229,12 +208,5 @@ def _chosen(
 
 def _ordered(entries: Iterable[Entry]) -> list[Entry]:
     """Distinct entries in an order that does not depend on how the scenario lists them."""
-    ordered = sorted(entries, key=lambda entry: (entry.name, _order(entry.given)))
+    ordered = sorted(entries, key=lambda entry: (entry.name, order_of(entry.given)))
     return list({(entry.name, entry.key): entry for entry in ordered}.values())
-
-
-def _order(values: Mapping[str, Any]) -> list[Any]:
-    return [
-        (name, (0, value) if isinstance(value, int | float) else (1, natural_order(json.dumps(value, default=str))))
-        for name, value in sorted(values.items())
-    ]

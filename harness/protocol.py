@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 CLOCK_WORDS = ("time_of_day", "weekday")
-Seconds = Annotated[float, Field(gt=0)]
+Seconds = Annotated[float, Field(gt=0, le=1e10)]
 Minutes = dict[str, Annotated[float, Field(gt=0)]]  # by label
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -48,6 +48,10 @@ class Protocol:
     def shows_count(self) -> bool:
         """Whether a probe shows how many recordings its person has. A day has the same mix for everyone."""
         return self.probe == "person" and not self.day
+
+    @property
+    def uses_labels(self) -> bool:
+        return bool(self.labels or self.known_labels or self.released_labels or self.day)
 
     def check(self) -> None:
         if both := set(self.known_sessions or ()) & set(self.released_sessions or ()):

@@ -75,8 +75,8 @@ def run(
     with Workers(jobs, registry.files) as workers, _progress_bar(progress) as bar:
         line = bar.add_task("Loading", total=None)
         loaded = load(wanted, reader.sources, workers)
-        store, strangers = loaded.store, loaded.others["strangers"][1] if wanted.strangers else None
-        plan = make_plan(wanted, selection, reader, store, strangers)
+        store, strangers = loaded.store, loaded.strangers
+        plan = make_plan(wanted, selection, reader, loaded)
         cells = plan.cells
         outcomes = {cell.key: outcome for cell in cells if (outcome := cell.stored())}
         waiting = [cell for cell in cells if cell.key not in outcomes]
@@ -121,6 +121,7 @@ def run(
         cells_cached=len(cells) - len(waiting),
     )
     results.notes += describe_findings(undefended, results)
+    results.notes += ["No attack gave an embedding to analyse."] * analyst.lacks_embedding
     if out is not None:
         results.save(out)
     return results

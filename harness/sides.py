@@ -32,6 +32,10 @@ def by_person(bouts: Sequence[Bout]) -> Side:
     return dict(side)
 
 
+def typical_seconds(side: Side, rate: float) -> float:
+    return float(np.median([sum(bout.length for bout in own) for own in side.values()])) / rate
+
+
 def visits_of(bouts: Sequence[Bout], rate: float) -> list[Visit]:
     """One person's sessions in order, with any that lasts over a day cut at midnights."""
     sessions: dict[str, Visit] = defaultdict(list)

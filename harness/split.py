@@ -27,6 +27,10 @@ from harness.store import Bout, Store
 from harness.trace import DAY, Segment, Trace
 
 
+class TooFewPeople(InputError):
+    """The protocol leaves nobody to tell apart."""
+
+
 @dataclass(frozen=True)
 class Split:
     name: str  # as in `Protocol.split`, but never "auto"
@@ -67,7 +71,7 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
             "cross-session": "People need two sessions or days: name the session column, or use `split: temporal`.",
             "temporal": "Their recordings may be too short for `released_seconds` and the gap.",
         }
-        raise InputError(
+        raise TooFewPeople(
             f"the {name} split leaves {len(released)} of {store.people} people with both known and released data, "
             f"and at least two are needed. {'Lower `min_sd`.' if protocol.min_sd else advice.get(name, '')}".strip()
         )
@@ -158,7 +162,9 @@ def _outsiders(people: list[int], protocol: Protocol, seed: int) -> tuple[frozen
         return frozenset(), frozenset()
     absent, validation = (max(1, round(share * len(people))) for share in (protocol.absent, protocol.validation))
     if len(people) - absent - validation < 2:
-        raise InputError(f"with {len(people)} people, `absent` and `validation` leave fewer than two for the gallery.")
+        raise TooFewPeople(
+            f"with {len(people)} people, `absent` and `validation` leave fewer than two for the gallery."
+        )
     order = np.random.default_rng(derive_seed(seed, "outsiders")).permutation(people).tolist()
     return frozenset(order[:absent]), frozenset(order[absent : absent + validation])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from harness.report.wording import percent
+from harness.report.wording import parameters, percent
 from harness.results import Estimate, Standing
 
 _LUCK_P = 0.05  # above this, a defense's risk cannot be told from luck
@@ -22,6 +22,7 @@ def _finding(undefended: Standing) -> str:
     people = f"{undefended.people} {'simulated ' if 'simulated' in undefended.flags else ''}people"
     attacker = "someone who holds the clean original" if "same-recording" in undefended.flags else "the best attack"
     found = f"Without a defense, {attacker} named the right person {percent(undefended.risk.value)} of the time"
+    found += f" (at {parameters(undefended.setting)})" if undefended.setting else ""
     chance = percent(undefended.chance or 0)
     if "inconclusive" not in undefended.flags:
         return f"{found} for {people}, where guessing gets {chance}."

@@ -192,6 +192,9 @@ def test_a_labeller_learns_from_one_dataset_and_cuts_another_into_labelled_recor
     by_label = analysis(results, "Risk by label")["none"]
     assert by_label["calm"] < 0.4 < by_label["busy"] == 1
     assert "Labels were predicted by 'loudness'" in results.notes[0]
+    assert results.data.recordings == 24  # the split without labels is of whole recordings
+    with pytest.raises(InputError, match="'activity-cnn' does not take data of the kind 'signal'"):
+        run(labeller={"task": "activity-cnn", "dataset": "synthetic"})
 
 
 def test_one_fit_serves_several_cells_without_one_affecting_the_next(tmp_path):
@@ -231,3 +234,53 @@ def test_a_task_that_tests_within_people_gets_everyone_and_is_flagged():
 
     accuracy = row(run(Paper, tasks=["paper"]), "accuracy")
     assert (accuracy.value, accuracy.flags) == (1, ["within-person"])
+
+
+def test_a_long_probe_against_little_known_data_is_not_what_the_verdict_vouches_for():
+    results = run(
+        defenses=[{"name": "gaussian", "scale": 1e6}],
+        limits={"risk": 0.7},
+        protocol={"probe": 10},
+        analyses={"known_lengths": [1], "probe_lengths": [3600]},
+    )
+    assert "about 10 seconds of data" in results.verdict
+    assert list(analysis(results, "Risk by length")["1 s known"]) == [60]  # all that there is
+
+
+@pytest.mark.parametrize("gallery", ["known", "released"])
+def test_strangers_change_no_other_figure(gallery):
+    class Relative(Mean):
+        name = "relative"
+
+        def score(self, probes):
+            scores = super().score(probes)
+            return scores - scores.mean(axis=0)
+
+    scenario = {"attacks": ["relative"], "defenses": ["shift"], "protocol": {"absent": 0.2, "gallery": gallery}}
+    alone = run(Relative, **scenario)
+    beside = run(Relative, strangers={"name": "planted", "cohort": 1, "offset": 30}, **scenario)
+    for metric in ("rank1", "tmr", "far"):
+        assert row(alone, metric, knowledge="informed").value == row(beside, metric, knowledge="informed").value
+
+
+def test_analyses_that_leave_few_people_neither_stop_the_run_nor_head_the_board():
+    class Rare(Planted):
+        name = "rare"
+
+        def load(self):
+            for one in super().load():
+                if one.label == "calm" or one.person[-1] in "2345678":
+                    yield one
+                if one.person in ("secret-0", "secret-1"):
+                    yield Recording(one.person, noise(9, int(one.start.timestamp())), one.session, "odd", one.start)
+
+    analyses = {"labels": True, "intensity": [1000], "day": {"calm": 1, "busy": 1}}
+    results = run(Rare, dataset={"name": "rare", "people": 10}, analyses=analyses, protocol={"absent": 0.2})
+    assert results.failures == []
+    assert sum(note.startswith("Too few people") for note in results.notes) == 2
+    assert row(results, "risk", setting={}).n > 2
+
+
+def test_risk_by_label_covers_only_what_is_released():
+    results = run(protocol={"released_labels": ["calm"]}, analyses={"labels": True})
+    assert list(analysis(results, "Risk by label")["none"]) == ["calm"]
