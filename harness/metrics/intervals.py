@@ -22,7 +22,7 @@ def rate_interval(rates: Floats, together: float = 1, comparisons: int = 1) -> E
     spread, most = float(np.sum((rates - mean) ** 2)), mean * (1 - mean)
     # One imagined person at the extreme steadies a spread seen in few people. No spread at all shows nothing.
     effective = (people * (people + 1) / (spread / most + 1) if spread > 1e-12 else people) / together
-    # Up to this share of the population is too rare to be in the sample, and might be recognised every time.
+    # Up to this share of the population is too rare to be in the sample, and might be recognised always or never.
     unseen = 1 - 0.05 ** (together / people)
 
     def bound(tail: float) -> float:
@@ -30,7 +30,8 @@ def rate_interval(rates: Floats, together: float = 1, comparisons: int = 1) -> E
         centre = (mean * effective + z * z / 2) / (effective + z * z)
         return centre + z * math.sqrt(centre * (1 - centre) / (effective + z * z))
 
-    return estimate(mean, max(0.0, bound(0.025 / comparisons)), min(1.0, max(bound(0.975), mean + unseen * (1 - mean))))
+    low, high = min(bound(0.025 / comparisons), mean * (1 - unseen)), max(bound(0.975), mean + unseen * (1 - mean))
+    return estimate(mean, max(0.0, low), min(1.0, high))
 
 
 def bootstrap_interval(draws: Floats, people: int, worst: float, best: float) -> Estimate:

@@ -52,6 +52,8 @@ def scale_of(row: Row) -> Callable[[float], str]:
 def listed(marks: list[Mark]) -> str:
     places = [mark.x if isinstance(mark.x, str) else f"{mark.x:g}" for mark in marks]
     rates = ["unknown" if mark.value is None else percent(mark.value) for mark in marks]
+    most = max(mark.n or 0 for mark in marks)
+    rates = [f"{r} (only {m.n} people)" if m.n and 2 * m.n < most else r for r, m in zip(rates, marks, strict=True)]
     return ", ".join(f"{place} → {rate}" for place, rate in zip(places, rates, strict=True))
 
 

@@ -103,6 +103,11 @@ def test_the_upper_end_allows_for_a_few_people_who_are_always_recognised(people,
     assert np.mean([rate_interval(cohort).high >= share + (1 - share) * 0.05 for cohort in cohorts]) >= 0.95
 
 
+def test_many_probes_of_few_people_do_not_make_a_high_rate_certain():
+    # If 6% of people could never be recognised, 46 would include none of them one time in 17.
+    assert rate_interval(np.array([0.98] + [1.0] * 45)).low < 0.94
+
+
 def test_people_who_share_a_record_count_as_one_in_the_interval():
     groups = [tuple(range(first, first + 5)) for first in range(0, 50, 5)]
     merged = measured(kept(np.eye(50)[[0, 5, 10, 15, 20, 25, 30, 0, 0, 0]], groups))
