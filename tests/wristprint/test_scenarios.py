@@ -1,6 +1,5 @@
-from support import row
-
 import harness
+from support import row
 
 
 def test_wristprint_alone_identifies_nearly_everyone_from_a_minute_of_walking(real_data):
