@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from harness.errors import InputError, NotApplicable, did_you_mean
-from harness.plugin import Attack, Dataset, Defense, Example, Guarantee, People, Recording, Task, hookimpl
+from harness.plugin import Attack, Dataset, Defense, Example, Guarantee, Outline, People, Recording, Task, hookimpl
 from harness.status import progress
 from harness.trace import Segment, Trace
 
@@ -28,6 +28,7 @@ __all__ = [
     "Guarantee",
     "InputError",
     "NotApplicable",
+    "Outline",
     "People",
     "Recording",
     "Results",

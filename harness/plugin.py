@@ -36,7 +36,7 @@ class Guarantee:
     """The differential privacy that a defense gives the traces that it was handed."""
 
     epsilon: float
-    unit: Literal["sample", "window", "recording", "person"]
+    unit: Literal["sample", "window", "recording", "day", "person"]
     epsilon_person: float  # what `epsilon` adds up to for the person with the most data
     delta: float = 0.0
     delta_person: float = 0.0
@@ -53,6 +53,15 @@ class Example:
     classes: Sequence[str]  # every label in the dataset, in a fixed order
 
 
+@dataclass(frozen=True)
+class Outline:
+    """What is known of a scenario's data before any cell runs."""
+
+    kinds: frozenset[str]  # the data's own, and those that the scenario's defenses turn it into
+    session_seconds: float  # recorded in a typical person's longest session
+    attributes: frozenset[str]  # the names of those disclosed
+
+
 class Plugin:
     """Parameters are the subclass's typed class fields."""
 
@@ -64,6 +73,11 @@ class Plugin:
 
     def __init__(self, **parameters: Any) -> None:
         vars(self).update(parameters)
+
+    @classmethod
+    def suits(cls, outline: Outline) -> bool:
+        """False to be left out of `all` on such data. An attack or task that the scenario names runs regardless."""
+        return True
 
     def check(self) -> None:
         """Raise ValueError if the parameters do not fit together. Runs before any work."""
@@ -94,6 +108,7 @@ class Attack(Learner):
 
     goal: ClassVar[str] = "identity"
     splits: ClassVar[Sequence[str] | None] = None  # the protocol splits it is meant for; None for any
+    is_baseline: ClassVar[bool] = False  # true to run wherever it `suits`, even if the scenario does not name it
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         """Learn from traces and a person number 0..n-1 for each. An informed gallery has one trace a replay."""

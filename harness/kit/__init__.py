@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from harness.kit.attributes import AttributeMatcher, combination, generalised
     from harness.kit.binning import Bins, time_bins
     from harness.kit.columns import feature_names, orientation_free
     from harness.kit.confusion import confusion_metrics, confusion_tally, labelled_recordings
@@ -16,6 +17,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
 
     def __getattr__(name: str) -> object:
         match name:
+            case "AttributeMatcher" | "combination" | "generalised":
+                from harness.kit import attributes as module
             case "Bins" | "time_bins":
                 from harness.kit import binning as module
             case "feature_names" | "orientation_free":
@@ -44,14 +47,17 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
 
 
 __all__ = [
+    "AttributeMatcher",
     "Bins",
     "Resampled",
     "at_rate",
+    "combination",
     "confusion_metrics",
     "confusion_tally",
     "download_folder",
     "earlier_and_later",
     "feature_names",
+    "generalised",
     "labelled_recordings",
     "one_g",
     "orientation_free",
