@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import InputError
+from harness.kit.tables import sources
 from harness_basics.datasets.table import Table
-from harness_basics.datasets.tables import sources
 
 HEADER = "id,t,x\n"
 BODY = "007,0.0,1.5\n007,0.5,-2.25\n007,1.0,1234.5\n7,0.0,4.0\n7,0.5,5.0\nZoë,0.0,6.0\nZoë,0.5,7.0\n"

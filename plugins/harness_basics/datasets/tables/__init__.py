@@ -1,1 +1,1 @@
-"""The stages of the `table` dataset: sources → numbers, times → rows → clocks → timing, gravity → recordings."""
+"""The stages of the `table` dataset: `kit.tables` → rows → clocks → timing, gravity → recordings."""

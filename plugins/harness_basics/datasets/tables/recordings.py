@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness import InputError, Recording, Trace, kit
+from harness.kit.tables import UNIX_TIMES
 from harness_basics.datasets.table import Table
 from harness_basics.datasets.tables.clocks import Clock, clocks
 from harness_basics.datasets.tables.gravity import kind_and_units
 from harness_basics.datasets.tables.rows import Index, Rows, read_rows, sessions
-from harness_basics.datasets.tables.times import UNIX_TIMES
 from harness_basics.datasets.tables.timing import ENOUGH_ROWS, Pace, pace, spread, unrounded, usual_step
 
 SAME_RATE = 0.05

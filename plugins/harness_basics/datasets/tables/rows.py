@@ -10,10 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from harness import InputError
+from harness.kit.tables import Column, NumberReader, Source, Style, TimeReader, is_text, open_source
 from harness_basics.datasets.table import Table
-from harness_basics.datasets.tables.numbers import NumberReader, is_text
-from harness_basics.datasets.tables.sources import Column, Source, open_source
-from harness_basics.datasets.tables.times import Style, TimeReader
 
 Index = NDArray[np.int64]  # row numbers, counted across files
 Seconds = NDArray[np.float64]
@@ -86,8 +84,8 @@ class NameReader:
 
 
 def read_rows(table: Table) -> Rows:
-    sources = [open_source(path, table) for path in table.files()]
-    times = TimeReader(table, sources)
+    sources = [open_source(path, table.columns, table.encoding) for path in table.files()]
+    times = TimeReader(sources, day_first=table.day_first, unit=table.time_unit)
     names = {column: NameReader() for column in (table.subject, table.session, table.label)}
     # These grow in place. Joining batches at the end would hold every sample twice.
     samples, seconds, offsets = bytearray(), bytearray(), bytearray()

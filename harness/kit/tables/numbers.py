@@ -2,16 +2,20 @@
 
 import polars as pl
 
-from harness_basics.datasets.tables.sources import Column, plain
+from harness.kit.tables.sources import Column, plain
 
 MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "-", "--", "–", "—", ".", "?"]
 PADDING = " \t\r\n\u00a0\u202f\ufeff\"'"
 EITHER_MARK = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 may be a thousand or one and a bit
 
 
+def unpadded(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.strip_chars(PADDING)
+
+
 def trimmed(cells: pl.Series) -> pl.Series:
     """Text without padding; null where a cell says that it has no value, or repeats the header as joined files do."""
-    text = cells.cast(pl.String).str.strip_chars(PADDING)
+    text = unpadded(cells)
     blank = text.str.to_lowercase().is_in([*MISSING, cells.name.lower(), plain(cells.name)])
     return text.set(blank.fill_null(False), None)
 
@@ -23,8 +27,9 @@ def is_text(cells: pl.Series) -> bool:
 class NumberReader:
     """Reads the numbers of one file, whose decimal mark is stated or else shown by the first cells that have one."""
 
-    def __init__(self, mark: str | None) -> None:
+    def __init__(self, mark: str | None = None, *, whole: bool = False) -> None:
         self.mark = mark
+        self.whole = whole  # the numbers are counts, so 1,234 and 1.234 are thousands
 
     def settle(self, columns: list[Column]) -> None:
         """Look for the mark in a batch's numeric columns, all together: one may show what another leaves open."""
@@ -37,6 +42,9 @@ class NumberReader:
             return
         self.mark = _usual_mark(texts)
         if self.mark:
+            return
+        if self.whole:
+            self.mark = "." if any(text.str.contains(r"\d,\d").any() for text in texts) else ","
             return
         for column, text in zip(columns, texts, strict=True):
             # Points group thousands only where the comma is the decimal mark, and semicolons then separate cells.
@@ -67,7 +75,8 @@ class NumberReader:
         if len(wrong):
             other = "," if mark == "." else "."
             if _parsed(trimmed(text.gather(wrong[:1])), other)[0] is not None:
-                problem = f"has another decimal mark than '{mark}'. Use one mark throughout, or correct `decimal`."
+                option = "" if self.whole else ", or correct `decimal`"
+                problem = f"has another decimal mark than '{mark}'. Use one mark throughout{option}."
             else:
                 problem = "is not a number. Correct the cell, or empty it if the value is missing."
             raise column.error(wrong[0], problem)

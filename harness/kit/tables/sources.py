@@ -7,17 +7,17 @@ import gzip
 import re
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import polars as pl
 
-from harness import InputError, did_you_mean
-from harness_basics.datasets.table import Table
+from harness.errors import InputError, did_you_mean
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 200  # lines
@@ -106,25 +106,53 @@ class Column:
         return InputError(f"{place}: {str(self.cells[index])[:60]!r} {problem}")
 
 
-def open_source(path: Path, table: Table) -> Source:
-    with _explained(path, table.encoding):
+class _Header(NamedTuple):
+    cells: list[str]
+    separator: str = ""  # none in Parquet
+    first_line: int = 0
+    last_line: int = 0
+
+
+def open_source(path: Path, columns: Sequence[str], encoding: str = "utf-8", *, others: bool = False) -> Source:
+    """A Parquet or text file's `columns`, however it spells their names, and with `others` all its named ones."""
+    header = _header(path, columns, encoding)
+    where = f"{path}, line {header.first_line + 1}," if header.separator else str(path)
+    places = _places(columns, header.cells, where)
+    if others:
+        cells = [cell.strip() for cell in header.cells]
+        rest = [cell for place, cell in enumerate(cells) if cell and place not in places.values()]
+        places |= _places(rest, cells, where)
+    if not header.separator:
+        return ParquetSource(path, places)
+    return TextSource(path, places, header.separator, len(header.cells), header.last_line, encoding)
+
+
+def header_of(path: Path, likely: Sequence[str], encoding: str = "utf-8") -> list[str]:
+    """The names of a file's columns. The header is the row with most of the `likely` names."""
+    return _header(path, likely, encoding).cells
+
+
+def whole_columns(source: Source) -> dict[str, Column]:
+    """All rows at once, for a table that fits in memory."""
+    batches = [batch for _, batch in source.batches() if not batch.is_empty()]
+    if not batches:
+        raise InputError(f"{source.path} has a header but no rows. Export it again.")
+    return {cells.name: Column(cells, source, 0) for cells in pl.concat(batches, rechunk=True)}
+
+
+def _header(path: Path, wanted: Sequence[str], encoding: str) -> _Header:
+    with _explained(path, encoding):
         magic = _first_bytes(path)
         if magic == b"PAR1":
-            header = pl.scan_parquet(path, glob=False, hive_partitioning=False).collect_schema().names()
-            return ParquetSource(path, _places(table.columns, header, str(path)))
+            return _Header(pl.scan_parquet(path, glob=False, hive_partitioning=False).collect_schema().names())
         if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             raise InputError(f"{path} is a workbook or a zip archive. Save the sheet as CSV, or unpack the archive.")
-        return _text_source(path, table)
-
-
-def _text_source(path: Path, table: Table) -> TextSource:
-    with _open_text(path, table.encoding) as text:
-        head = list(islice(text, HEADER_WITHIN))
-    if not "".join(head).strip("\ufeff \n" + SEPARATORS):
-        raise InputError(f"{path} is empty. A table needs a header, then one row for each sample.")
-    first, last, separator, header = _find_header(head, table.columns)
-    places = _places(table.columns, header, f"{path}, line {first + 1},")
-    return TextSource(path, places, separator, len(header), last, table.encoding)
+        with _open_text(path, encoding) as text:
+            head = list(islice(text, HEADER_WITHIN))
+        if not "".join(head).strip("\ufeff \n" + SEPARATORS):
+            raise InputError(f"{path} is empty. A table needs a header, and its rows below that.")
+        lines = [head[0].removeprefix("\ufeff"), *head[1:]]
+        return _header_by_names(lines, wanted) if wanted else _header_by_shape(lines)
 
 
 def _blocks(text: TextIO) -> Iterator[bytes]:
@@ -142,21 +170,42 @@ def _chosen(places: dict[str, int]) -> list[pl.Expr]:
     return [pl.nth(place).alias(name) for name, place in places.items()]
 
 
-def _find_header(head: Sequence[str], wanted: Sequence[str]) -> tuple[int, int, str, list[str]]:
-    """The span of lines, the separator and the cells of the first row that names most of the wanted columns."""
+def _header_by_names(lines: Sequence[str], wanted: Sequence[str]) -> _Header:
+    """The first row that names most of the wanted columns."""
     names = {plain(name) for name in wanted}
-    lines = [head[0].removeprefix("\ufeff"), *head[1:]]
-    best, best_score = (0, 1, ",", [""]), (-1, 0)
+    best, best_score = _Header([""], ",", 0, 1), (-1, 0)
     for first in range(len(lines)):
         for separator in SEPARATORS:
             reader = csv.reader(lines[first : first + 10], delimiter=separator)
             cells = next(reader)
             score = len(names.intersection(map(plain, cells))), sum(bool(cell.strip()) for cell in cells)
             if score > best_score:
-                best, best_score = (first, first + reader.line_num, separator, cells), score
+                best, best_score = _Header(cells, separator, first, first + reader.line_num), score
         if best_score[0] == len(names):
             break
     return best
+
+
+def _header_by_shape(lines: Sequence[str]) -> _Header:
+    """The first row with a cell above each column that is mostly filled, which a title does not have."""
+
+    def rows(separator: str) -> Iterator[_Header]:
+        reader, first = csv.reader(lines, delimiter=separator), 0
+        for cells in reader:
+            if len(filled(cells)) > 1:
+                yield _Header(cells, separator, first, reader.line_num)
+            first = reader.line_num
+
+    def filled(cells: list[str]) -> set[int]:
+        return {place for place, cell in enumerate(cells) if cell.strip()}
+
+    table = max((list(rows(separator)) for separator in SEPARATORS), key=len)
+    if not table:
+        return _header_by_names(lines, ())
+    uses = Counter(place for row in table for place in filled(row.cells))
+    # pandas and R leave their column of row numbers without a name.
+    usual = {place for place, count in uses.items() if place and 2 * count > len(table)}
+    return next((row for row in table if usual <= filled(row.cells)), table[0])
 
 
 def _places(wanted: Sequence[str], header: Sequence[str], where: str) -> dict[str, int]:
@@ -186,6 +235,10 @@ def _first_bytes(path: Path) -> bytes:
 
 
 def _open_text(path: Path, encoding: str) -> TextIO:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f"{path}: '{encoding}' is not an encoding; try utf-8, cp1252 or utf-16.") from None
     if _first_bytes(path).startswith(b"\x1f\x8b"):
         return gzip.open(path, "rt", encoding=encoding)
     return path.open(encoding=encoding)

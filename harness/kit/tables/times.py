@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from harness import InputError
-from harness_basics.datasets.table import Table
-from harness_basics.datasets.tables.numbers import NumberReader, is_text, trimmed
-from harness_basics.datasets.tables.sources import Column, Source
+from harness.errors import InputError
+from harness.kit.tables.numbers import NumberReader, is_text, trimmed
+from harness.kit.tables.sources import Column, Source
 
 SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86_400.0}
 LATEST = 1e11  # seconds; as a Unix time, the year 5138
@@ -35,9 +34,8 @@ class Spelling(NamedTuple):
 class TimeReader:
     """Reads the times of all files, which must be of one style."""
 
-    def __init__(self, table: Table, sources: Sequence[Source]) -> None:
-        self.table, self.sources = table, sources
-        self.day_first = table.day_first
+    def __init__(self, sources: Sequence[Source], *, day_first: bool | None = None, unit: str | None = None) -> None:
+        self.sources, self.day_first, self.unit = sources, day_first, unit
         self.style: Style | None = None
         self.spellings: list[Spelling] = []
 
@@ -50,7 +48,7 @@ class TimeReader:
 
     def from_numbers(self, column: Column, needed: pl.Series, numbers: NumberReader) -> pl.DataFrame:
         self._keep_to("numbers", column, needed.arg_max() or 0)
-        given, unit = numbers.read(column, needed), self.table.time_unit or "s"
+        given, unit = numbers.read(column, needed), self.unit or "s"
         seconds = given * SECONDS[unit]
         if len(late := ((seconds.abs() > LATEST) & seconds.is_finite()).arg_true()):
             fits = [name for name in SECONDS if UNIX_TIMES[0] < given[late[0]] * SECONDS[name] < UNIX_TIMES[1]]
@@ -147,7 +145,7 @@ class TimeReader:
     def _keep_to(self, style: Style, column: Column, index: int) -> None:
         if self.style not in (None, style):
             raise column.error(index, f"is among {style}, but earlier times are {self.style}. Write all in one way.")
-        if style != "numbers" and self.table.time_unit:
+        if style != "numbers" and self.unit:
             raise InputError(f"{column.source.path} has {style}, but `time_unit` is for numbers. Remove it.")
         self.style = style
 
