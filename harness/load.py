@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.attribute_table import AttributeJoin
 from harness.cache import cache_folder, digest, write_atomically
 from harness.defend import accepts
 from harness.document import Key
@@ -18,6 +20,8 @@ from harness.spec import Spec
 from harness.store import Store, open_store, write_store
 from harness.workers import Failure, Workers
 
+log = logging.getLogger("harness")
+
 
 @dataclass(frozen=True)
 class Loading:
@@ -28,8 +32,13 @@ class Loading:
     def specs(self) -> list[Spec[Plugin]]:
         return [self.dataset]
 
-    def __call__(self) -> tuple[Path, list[str]]:
-        return write_store(self.dataset.build(0).load(), self.dataset.name)
+    def __call__(self) -> tuple[Path, list[str], *tuple[str, ...]]:
+        """The store's folder, notes for the report, and then any warnings for the terminal."""
+        if not self.dataset.attributes:
+            return write_store(self.dataset.build(0).load(), self.dataset.name)
+        join = AttributeJoin(self.dataset.attributes)
+        folder, notes = write_store(self.dataset.build(0).load(), self.dataset.name, join.add_to)
+        return folder, notes + join.notes, *join.warnings
 
 
 @dataclass(frozen=True)
@@ -47,17 +56,21 @@ class Loaded:
 def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
     def stored(job: Loading | Labelling, key: str | None, place: Key) -> tuple[Store, list[str]]:
         index = cache_folder("loads") / digest(key, sources.of_module(Labelling.__module__))
-        if key and (found := _indexed(index)):
-            return found
+        store, notes, warnings = (key and _indexed(index)) or made(job, index if key else None, place)
+        for warning in warnings:
+            log.warning("%s", warning)
+        return store, notes
+
+    def made(job: Loading | Labelling, index: Path | None, place: Key) -> tuple[Store, list[str], list[str]]:
         [(_, outcome)] = workers.run([job], scenario.timeout)
         if isinstance(outcome, Failure):
             if outcome.is_bad_input:
                 raise scenario.document.error(place, outcome.message)
             raise InputError(f"'{job.specs[0].name}' could not give its data: {outcome.message} ({outcome.note}).")
-        folder, notes = outcome
-        if key:
-            write_atomically(index, json.dumps([folder.name, notes]).encode())
-        return Store(folder), notes
+        folder, notes, *warnings = outcome
+        if index:
+            write_atomically(index, json.dumps([folder.name, notes, warnings]).encode())
+        return Store(folder), notes, warnings
 
     def dataset(spec: Spec[Dataset], *place: str) -> tuple[Store, list[str]]:
         # Only of one that lists its files do we know all that it reads.
@@ -84,10 +97,10 @@ def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
     return Loaded(store, relabelled, notes, others)
 
 
-def _indexed(index: Path) -> tuple[Store, list[str]] | None:
+def _indexed(index: Path) -> tuple[Store, list[str], list[str]] | None:
     try:
-        name, notes = json.loads(index.read_bytes())
+        name, notes, warnings = json.loads(index.read_bytes())
     except (OSError, ValueError):
         return None
     store = open_store(cache_folder("stores") / name)
-    return (store, notes) if store else None
+    return (store, notes, warnings) if store else None

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import itertools
 import math
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from harness.analysis_options import Analyses
+from harness.attribute_table import AttributeTable
 from harness.document import MAX_BYTES, Document, Key, parse
 from harness.errors import InputError, did_you_mean
 from harness.parameters import parameters_of, refuse_too_many, sweep
@@ -103,7 +105,8 @@ class Reader:
             if key in (("attacks",), ("defenses",), ("tasks",)) and holder not in ALL:
                 holder = _listed(holder)
             if not isinstance(holder, list):
-                mapping = holder if isinstance(holder, dict) else {} if holder is None else {"name": holder}
+                short = "path" if key[-2:] == ("dataset", "attributes") else "name"  # what a lone word stands for
+                mapping = holder if isinstance(holder, dict) else {} if holder is None else {short: holder}
                 return mapping | {word: put(mapping.get(word), rest, (*key, word))}
             names = [str(item.get("name") if isinstance(item, dict) else item) for item in holder]
             if not (chosen := [index for index, name in enumerate(names) if word in (name, str(index))]):
@@ -190,10 +193,12 @@ class Reader:
         repeats = written.pop("repeats", None) if role == "attack" and "repeats" not in parameters_of(cls) else None
         if repeats is not None and (type(repeats) is not int or repeats < 1):
             raise self.document.error((*key, "repeats"), f"'repeats' should be a whole number from 1, not {repeats!r}.")
+        takes_table = role == "dataset" and "attributes" not in parameters_of(cls)
+        table = self._attribute_table(written.pop("attributes", None), (*key, "attributes")) if takes_table else None
         source = self.sources.of_class(cls)
         specs = []
         for given in sweep(cls, f"{role} '{name}'", written, self.document, key, allowed=role != "dataset"):
-            spec = Spec(cls, {word: self._located(value) for word, value in given.items()}, source, repeats)
+            spec = Spec(cls, {word: self._located(value) for word, value in given.items()}, source, repeats, table)
             try:
                 spec.build(0).check()
             except Exception as error:
@@ -201,6 +206,19 @@ class Reader:
             self.keys[spec] = key
             specs.append(spec)
         return specs
+
+    def _attribute_table(self, written: Any, key: Key) -> AttributeTable | None:
+        if written is None:
+            return None
+        if not isinstance(written, dict | str | Path):
+            raise self.document.error(key, "write `attributes` as a table's path, or as {path: ..., columns: [...]}.")
+        written = written if isinstance(written, dict) else {"path": written}
+        table = AttributeTable(**sweep(AttributeTable, "`attributes`", written, self.document, key, allowed=False)[0])
+        path = self._located(table.path)
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+            hint = did_you_mean(path.name, [file.name for file in path.parent.glob("*.*")])
+            raise self.document.error(key, f"{path} is not a file; the path is relative to the scenario. {hint}")
+        return replace(table, path=path)
 
     def _labeller(self, written: Any) -> tuple[Spec[Task], Spec[Dataset]]:
         if not isinstance(written, dict) or set(written) != {"task", "dataset"}:

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic_core import to_jsonable_python
 
+from harness.attribute_table import AttributeTable
 from harness.cache import digest, file_digest
 from harness.errors import InputError
 from harness.parameters import parameters_of
@@ -25,6 +26,7 @@ class Spec(Generic[P]):
     given: Mapping[str, Any]
     source: str  # the digest of its code
     repeats: int | None = None  # fewer than the scenario has, for a slow attack
+    attributes: AttributeTable | None = None  # for a dataset
 
     @property
     def name(self) -> str:
@@ -49,6 +51,8 @@ class Spec(Generic[P]):
             named = sorted(map(Path, self.build(0).files()))
             files = [file for path in named for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
             content = [(str(file), file_digest(file)) for file in files if not file.is_dir()]
+            if self.attributes:
+                content.append((repr(self.attributes), file_digest(self.attributes.path)))
         except OSError as error:
             raise InputError(f"{error.filename}: '{self.name}' cannot read it: {error.strerror}.") from error
         return digest(self.name, to_jsonable_python(self.parameters, fallback=repr), self.source, content)

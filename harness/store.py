@@ -8,7 +8,7 @@ import math
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -26,6 +26,8 @@ from harness.trace import Samples
 
 _MONDAY = datetime(2001, 1, 1)  # dated times count from here, so that whole days give the weekday
 _SIGNAL = ("rate", "kind", "units", "channels")
+
+Amend = Callable[[dict[str, dict[str, str | float]]], None]  # changes people's attributes while they still have names
 
 
 class Span(NamedTuple):
@@ -98,11 +100,11 @@ class Store:
         return np.fromfile(self.folder / "fingerprints.i64", np.int64).reshape(-1, 2).T.copy()
 
 
-def write_store(items: Iterable[Recording | str], name: str) -> tuple[Path, list[str]]:
+def write_store(items: Iterable[Recording | str], name: str, amend: Amend | None = None) -> tuple[Path, list[str]]:
     """Stream a dataset into the cache. Returns the store's folder, named by its content, and the dataset's notes."""
     partial = Path(tempfile.mkdtemp(prefix=".partial", dir=cache_folder("stores")))
     try:
-        content, notes = _write(items, name, partial)
+        content, notes = _write(items, name, amend, partial)
         folder = partial.with_name(content)
         if open_store(folder) is None:
             shutil.rmtree(folder, ignore_errors=True)
@@ -124,7 +126,7 @@ def open_store(folder: Path) -> Store | None:
         return None
 
 
-def _write(items: Iterable[Recording | str], name: str, folder: Path) -> tuple[str, list[str]]:
+def _write(items: Iterable[Recording | str], name: str, amend: Amend | None, folder: Path) -> tuple[str, list[str]]:
     notes: list[str] = []
     signal: dict[str, Any] = {}
     attributes: dict[str, dict[str, str | float]] = {}
@@ -147,6 +149,8 @@ def _write(items: Iterable[Recording | str], name: str, folder: Path) -> tuple[s
     if len(attributes) < 2:
         found = "only one person" if attributes else "no recordings"
         raise InputError(f"dataset '{name}' holds {found}; re-identification needs at least two people.")
+    if amend:
+        amend(attributes)
 
     numbers = {person: number for number, person in enumerate(sorted(attributes, key=natural_order))}
     written.sort(key=lambda row: (numbers[row[0]], natural_order(row[1].session), row[1].spans[0].time))

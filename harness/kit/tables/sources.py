@@ -20,6 +20,7 @@ import polars as pl
 from harness.errors import InputError, did_you_mean
 
 SEPARATORS = ",;\t|"
+UNNAMED = "(unnamed)"
 HEADER_WITHIN = 200  # lines
 BATCH_ROWS = 250_000
 BATCH_CHARACTERS = 1 << 23
@@ -114,14 +115,17 @@ class _Header(NamedTuple):
 
 
 def open_source(path: Path, columns: Sequence[str], encoding: str = "utf-8", *, others: bool = False) -> Source:
-    """A Parquet or text file's `columns`, however it spells their names, and with `others` all its named ones."""
+    """A Parquet or text file's `columns`, however it spells their names, and with `others` all its named ones.
+
+    Among those is a first column without a name, as pandas and R write their row labels; it is called `UNNAMED`.
+    """
     header = _header(path, columns, encoding)
     where = f"{path}, line {header.first_line + 1}," if header.separator else str(path)
     places = _places(columns, header.cells, where)
     if others:
         cells = [cell.strip() for cell in header.cells]
         rest = [cell for place, cell in enumerate(cells) if cell and place not in places.values()]
-        places |= _places(rest, cells, where)
+        places |= _places(rest, cells, where) | ({} if cells[0] else {UNNAMED: 0})
     if not header.separator:
         return ParquetSource(path, places)
     return TextSource(path, places, header.separator, len(header.cells), header.last_line, encoding)

@@ -48,7 +48,7 @@ def _wall_clock(column: Column, needed: pl.Series, step: int, day_first: bool | 
     read = reader.from_clock(column, needed)
     if reader.style in ("numbers", "times of day"):
         raise column.error(needed.arg_max() or 0, "has no date. Write times like 2024-01-31 13:05.")
-    seconds = read["time"] + read.get_column("offset", default=0)
+    seconds: pl.Series = read["time"] + read.get_column("offset", default=0)
     if len(lost := (needed & seconds.is_null()).arg_true()):
         raise InputError(f"{column.source.where(lost[0])} has a count but no time. Fill it in, or delete the row.")
     if len(between := (needed & (seconds % step != 0)).arg_true()):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Resolution = Literal["minute", "hour", "day"]
 
 PERIODS: dict[Resolution, int] = {"minute": 60, "hour": 3600, "day": 86_400}  # finest first
-STEPS_A_MOVING_MINUTE = 20  # about what the minute files show on days of few steps
+STEPS_A_MOVING_MINUTE = 20  # the minute files show about 30 on days of few steps, so doubtful days are kept
 DOWNLOAD = (
     "Download the crowd-sourced Fitbit datasets from https://zenodo.org/records/53894 (CC BY 4.0; cite Furberg et "
     "al. 2016) and unzip them"

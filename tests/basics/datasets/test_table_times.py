@@ -200,14 +200,14 @@ def test_zoned_and_local_times_may_not_mix(read):
         read([("a", "2024-01-31 10:00:00+01:00", 0), ("a", "2024-01-31 10:00:01", 1)])
 
 
-@pytest.mark.parametrize(("day", "hours"), [((3, 31), [0, 4]), ((10, 27), [1, 3])])
+@pytest.mark.parametrize(("day", "hours"), [((3, 31), [0, 3, 4]), ((10, 27), [1, 2, 3])])
 def test_zoned_times_cross_daylight_saving_and_keep_the_wall_clock(read, tmp_path, day, hours):
     start = datetime(2024, *day, tzinfo=UTC) - timedelta(hours=1)
     times = [(start + timedelta(minutes=i)).astimezone(ZoneInfo("Europe/Oslo")) for i in range(200)]
     labels = ["asleep"] * 180 + ["awake"] * 20
     pl.DataFrame({"id": "a", "t": times, "x": range(200), "label": labels}).write_parquet(tmp_path / "a.parquet")
     text = read([("a", times[i].isoformat(), i, labels[i]) for i in range(200)])
-    assert samples(text) == [ramp(0, 180), ramp(180, 20)]
+    assert samples(text) == [ramp(0, 120), ramp(120, 60), ramp(180, 20)]
     assert [r.start for r in text.recordings] == [datetime(2024, *day, hour) for hour in hours]
     assert read(path=tmp_path / "a.parquet", label="label").content() == text.content()
 

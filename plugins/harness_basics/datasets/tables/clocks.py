@@ -13,6 +13,7 @@ from harness import InputError
 from harness_basics.datasets.tables.rows import Index, Rows, split_by
 from harness_basics.datasets.tables.timing import usual_step
 
+HOUR = 3600
 SHORTEST_PASS = 8  # rows; where time steps back more often than this, the rows are shuffled
 MOST_TIES = 0.01  # a larger share of different samples at one time is no accident
 
@@ -32,6 +33,16 @@ def clocks(rows: Rows, index: Index, rate: float | None, counts: Counter[str]) -
         passes += found or [_by_time(rows, file)]
         shuffled |= not found
     return [_clock(rows, part, rate, shuffled, counts) for part in _apart(rows, passes)]
+
+
+def steady_parts(rows: Rows, clock: Clock) -> list[Clock]:
+    """A clock cut wherever its zone's offset changes, so that each part can start at its own wall-clock time."""
+    if rows.offset is None:
+        return [clock]
+    changes = np.flatnonzero(np.diff(rows.offset[clock.index])) + 1
+    if len(changes) > max(2, len(clock.index) / SHORTEST_PASS):  # the rows are merely written in several zones
+        return [clock]
+    return [Clock(part, clock.coarse) for part in np.split(clock.index, changes)]
 
 
 def _passes(rows: Rows, index: Index) -> list[Index]:
@@ -81,7 +92,7 @@ def _clock(rows: Rows, index: Index, rate: float | None, shuffled: bool, counts:
     distinct = index[_distinct(rows, index, reorder=True)]
     sampled = distinct[rows.complete[distinct]]
     ties = np.flatnonzero((np.diff(rows.time[sampled]) == 0) & (np.diff(rows.label.codes[sampled]) == 0))
-    if len(ties) <= max(2, MOST_TIES * len(index)):
+    if len(ties) <= max(2, MOST_TIES * len(index)) or _is_repeated_hour(rows, sampled, ties):
         counts["Repeated rows dropped"] += len(index) - len(distinct)
         counts["Rows averaged with another at the same time"] += len(ties)
         return Clock(distinct)
@@ -100,6 +111,15 @@ def _clock(rows: Rows, index: Index, rate: float | None, shuffled: bool, counts:
         f"values, as do {len(ties) - 1:,} more. If they are of different visits, devices or activities, name the "
         f"column that tells them apart as `session` or `label`. If the times are coarser than the samples, {remedy}."
     )
+
+
+def _is_repeated_hour(rows: Rows, index: Index, ties: Index) -> bool:
+    """Whether local times come in pairs for one hour of a night only, as in autumn once the rows are sorted."""
+    times = rows.time[index]
+    tied = times[ties]
+    at_night = (tied[0] / HOUR + 1) % 24 < 5  # zones set their clocks back at midnight or up to four hours later
+    in_pairs = bool((np.diff(tied) > 0).all())
+    return bool(rows.style == "local date-times" and at_night and in_pairs and np.ptp(tied) < HOUR < np.ptp(times) / 2)
 
 
 def _distinct(rows: Rows, index: Index, *, reorder: bool) -> Index:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from harness import InputError, Recording, Trace, kit
 from harness.kit.tables import UNIX_TIMES
 from harness_basics.datasets.table import Table
-from harness_basics.datasets.tables.clocks import Clock, clocks
+from harness_basics.datasets.tables.clocks import Clock, clocks, steady_parts
 from harness_basics.datasets.tables.gravity import kind_and_units
 from harness_basics.datasets.tables.rows import Index, Rows, read_rows, sessions
 from harness_basics.datasets.tables.timing import ENOUGH_ROWS, Pace, pace, spread, unrounded, usual_step
@@ -44,8 +44,10 @@ def recordings(table: Table) -> Iterator[Recording | str]:
             rows.time[index] = np.arange(len(index)) / table.rate
         found = clocks(rows, index, table.rate, counts)
         counts["Sessions in which time starts again, kept as separate recordings"] += len(found) > 1
-        paces += [measured for clock in found for measured in _paces(rows, clock)]
-        bouts += _bouts(rows, found)
+        parts = [part for clock in found for part in steady_parts(rows, clock)]
+        counts["Changes of the clock's offset from UTC, each beginning another recording"] += len(parts) - len(found)
+        paces += [measured for clock in parts for measured in _paces(rows, clock)]
+        bouts += _bouts(rows, parts, restarted=len(found) > 1)
     if not bouts:
         raise InputError(f"{table.path} has no row with all of {', '.join(table.columns)}. Fill in the empty cells.")
 
@@ -83,13 +85,13 @@ def _paces(rows: Rows, clock: Clock) -> Iterator[tuple[Pace, int]]:
             yield measured, len(part)
 
 
-def _bouts(rows: Rows, found: list[Clock]) -> list[Bout]:
+def _bouts(rows: Rows, found: list[Clock], *, restarted: bool) -> list[Bout]:
     bouts = []
     for clock in found:
         tick = usual_step(rows.time[clock.index]) if clock.coarse else None
         runs = np.split(clock.index, np.flatnonzero(np.diff(rows.label.codes[clock.index])) + 1)
-        bouts += [Bout(run, tick, len(found) > 1) for run in runs if rows.complete[run].any()]
-    if len(found) > 1:
+        bouts += [Bout(run, tick, restarted) for run in runs if rows.complete[run].any()]
+    if restarted:
         by_file = rows.style == "numbers"  # where there are no dates, file names are the best guess at the order
         bouts.sort(
             key=lambda b: (by_file * rows.file_of(b.index[:1])[0], rows.time[b.index[0]], rows.label[b.index[0]])
