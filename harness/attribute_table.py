@@ -129,10 +129,10 @@ class AttributeJoin:
 
         cells = self.cells[name]
         texts = {row: cells[row] for row in rows if cells[row].lower() not in tables.MISSING}
-        if texts and (numbers := _numbers(self.columns[name], texts)):
+        if texts and (numbers := _numbers(self.columns[name], texts, self.columns.values())):
             return numbers
-        odd = [text for text in texts.values() if not re.fullmatch(r"[-+\d.,]+", text)]
-        if 0 < len(odd) < len(texts) / 2:
+        odd = [text for text in texts.values() if not re.fullmatch(r"[-+]?[\d.,]+", text)]
+        if 2 * len(odd) < len(texts) and (odd := odd or [text for text in texts.values() if re.search("[.,]", text)]):
             self.warnings.append(
                 f"{self.table.path}: the column '{name}' was read as text, not numbers, because of {_some(odd)}."
             )
@@ -182,10 +182,10 @@ def _texts(column: Column) -> list[str]:
     if column.cells.dtype.is_nested() or column.cells.dtype.to_python() is bytes:
         raise column.error(0, "is neither text nor a number. List the other columns in `columns`.")
     cells = tables.unpadded(column.cells).fill_null("")
-    return [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
+    return [" ".join(unicodedata.normalize("NFKC", cell).split()) for cell in cells]
 
 
-def _numbers(column: Column, texts: Mapping[int, str]) -> dict[int, float] | None:
+def _numbers(column: Column, texts: Mapping[int, str], table: Iterable[Column]) -> dict[int, float] | None:
     """None unless every cell is a number. One with a leading zero, such as a postcode, is a code."""
     import polars as pl
 
@@ -196,7 +196,10 @@ def _numbers(column: Column, texts: Mapping[int, str]) -> dict[int, float] | Non
     own = tables.Column(pl.Series(list(texts.values())), column.source, 0)
     reader = tables.NumberReader()
     try:
-        reader.settle([own])
+        try:
+            reader.settle([own])
+        except InputError:  # 1,234 alone is unclear, but another column may show the decimal mark
+            reader.settle(list(table))
         numbers = reader.read(own).to_list()
     except InputError:
         return None

@@ -73,6 +73,13 @@ def test_a_word_among_numbers_is_named_on_the_terminal(join):
     assert "'age' was read as text, not numbers, because of '>89'" in joined.warnings[0]
 
 
+def test_thousands_are_numbers_only_where_some_cell_shows_the_decimal_mark(join):
+    assert join("id;pay;height\na;52.000;1,7\nb;900;1,8\n")[0]["a"] == {"pay": 52_000, "height": 1.7}
+    people, joined = join("id;pay\na;52.000\nb;900\n")
+    assert people["a"] == {"pay": "52.000"}
+    assert "read as text, not numbers, because of '52.000'" in joined.warnings[0]
+
+
 def test_the_table_overrides_the_dataset_in_the_datasets_spelling(join):
     own = {"a": {"sex": "female", "site": "x"}, "b": {"sex": "male"}, "c": {"sex": "male"}}
     assert join("ID,Sex\na,MALE\nb,\n", own)[0] == {

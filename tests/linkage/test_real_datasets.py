@@ -170,7 +170,7 @@ def test_fitbit_hours_keep_the_wall_clock(tmp_path):
     [
         ('Id,ActivityDay,StepTotal\n7,4/11/2016,"1,440"\n7,4/12/2016,720\n', {}),
         ("Steps\n\nID;activityday;STEPTOTAL\n7;11.04.2016;1.440\n;;\n7;12.04.2016;720\n", {"day_first": True}),
-        ("Id,ActivityDay,StepTotal\n7,2016-04-12,720.0\n7,2016-04-11,1440.0\n7,2016-04-13,NA\n", {}),
+        ("id,Activity Day,step_total\n7.0,2016-04-12,720.0\n7,2016-04-11,1440.0\n7,2016-04-13,NA\n", {}),
     ],
 )
 def test_an_export_survives_a_spreadsheet(tmp_path, content, settings):

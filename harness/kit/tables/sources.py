@@ -131,9 +131,10 @@ def open_source(path: Path, columns: Sequence[str], encoding: str = "utf-8", *, 
     return TextSource(path, places, header.separator, len(header.cells), header.last_line, encoding)
 
 
-def header_of(path: Path, likely: Sequence[str], encoding: str = "utf-8") -> list[str]:
-    """The names of a file's columns. The header is the row with most of the `likely` names."""
-    return _header(path, likely, encoding).cells
+def columns_among(path: Path, likely: Sequence[str], encoding: str = "utf-8") -> set[str]:
+    """Those of the `likely` names that the file has as columns, to tell one layout from another."""
+    cells = set(map(_joined, _header(path, likely, encoding).cells))
+    return {name for name in likely if _joined(name) in cells}
 
 
 def whole_columns(source: Source) -> dict[str, Column]:
@@ -176,13 +177,13 @@ def _chosen(places: dict[str, int]) -> list[pl.Expr]:
 
 def _header_by_names(lines: Sequence[str], wanted: Sequence[str]) -> _Header:
     """The first row that names most of the wanted columns."""
-    names = {plain(name) for name in wanted}
+    names = {_joined(name) for name in wanted}
     best, best_score = _Header([""], ",", 0, 1), (-1, 0)
     for first in range(len(lines)):
         for separator in SEPARATORS:
             reader = csv.reader(lines[first : first + 10], delimiter=separator)
             cells = next(reader)
-            score = len(names.intersection(map(plain, cells))), sum(bool(cell.strip()) for cell in cells)
+            score = len(names.intersection(map(_joined, cells))), sum(bool(cell.strip()) for cell in cells)
             if score > best_score:
                 best, best_score = _Header(cells, separator, first, first + reader.line_num), score
         if best_score[0] == len(names):
@@ -217,6 +218,7 @@ def _places(wanted: Sequence[str], header: Sequence[str], where: str) -> dict[st
     for name in wanted:
         found = [place for place, cell in enumerate(header) if cell == name]
         found = found or [place for place, cell in enumerate(header) if plain(cell) == plain(name)]
+        found = found or [place for place, cell in enumerate(header) if _joined(cell) == _joined(name)]
         if not found:
             hint = did_you_mean(name, [cell.strip()[:60] for cell in header if cell.strip()])
             raise InputError(f"{where} has no column '{name}'. {hint}")
@@ -231,6 +233,11 @@ def _places(wanted: Sequence[str], header: Sequence[str], where: str) -> dict[st
 def plain(name: str) -> str:
     """A column's name without the case, spacing and quoting in which spellings of it differ."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip(' "\ufeff')
+
+
+def _joined(name: str) -> str:
+    """`StepTotal` and `step total` alike."""
+    return plain(name).replace(" ", "")
 
 
 def _first_bytes(path: Path) -> bytes:

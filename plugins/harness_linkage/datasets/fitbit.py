@@ -115,15 +115,15 @@ class Fitbit(Dataset):
         from harness.kit import tables
 
         likely = [name for export in EXPORTS for name in export.columns]
-        header = set(map(tables.plain, tables.header_of(file, likely, self.encoding)))
-        return max(EXPORTS, key=lambda export: np.mean([tables.plain(name) in header for name in export.columns]))
+        present = tables.columns_among(file, likely, self.encoding)
+        return max(EXPORTS, key=lambda export: np.mean([name in present for name in export.columns]))
 
     def _rows(self, file: Path, export: Export) -> pl.DataFrame:
         from harness.kit import tables
         from harness_linkage.datasets.epochs import read_epochs
 
         ids, time, *steps = tables.whole_columns(tables.open_source(file, export.columns, self.encoding)).values()
-        people = tables.unpadded(ids.cells)
+        people = tables.unpadded(ids.cells).str.replace(r"^(\d+)[.,]0$", "$1")  # ids that became floats
         if len(rounded := people.str.contains(r"^\d[.,]\d+[eE]\+\d+$").arg_true()):
             raise ids.error(rounded[0], "is an id rounded by a spreadsheet, which may merge people. Export again.")
         return read_epochs(time, steps, PERIODS[export.resolution], day_first=self.day_first, person=people)
