@@ -9,9 +9,12 @@ import numpy as np
 
 from harness.analysis_options import Analyses
 from harness.board import Tables
+from harness.defense_sweeps import defense_sweeps
+from harness.demography import Demography
 from harness.embedding import DISTANCE_BINS
+from harness.metrics.binomial import binomial_p
 from harness.results import Analysis, Mark, Row
-from harness.risk import worst_of
+from harness.risk import Attacked, mark_of, with_aids, worst_of
 from harness.settings import Setting
 from harness.spec import Chain
 
@@ -19,16 +22,21 @@ _RISK = "Risk: people identified"
 
 
 class Analyst:
-    """Fills `analyses`, and `rows` with the figures that are in no cell's rows."""
+    """Fills `analyses` and `notes`, and `rows` with the figures that are in no cell's rows."""
 
     def __init__(self, tables: Tables, wanted: Analyses) -> None:
         self.tables, self.wanted, self.chains = tables, wanted, tables.plan.defenses
         self.own = [setting for setting in tables.headline if not setting.is_analysis]
-        self.rows: list[Row] = []
-        found = [*self._open_set(), *self._by_setting(), *self._lengths()]
+        demography = Demography(tables, self.own)
+        self.rows, self.notes = list(demography.rows()), list(demography.notes())
+        if wanted.binomial:
+            self._test_binomially()
+        found = [*defense_sweeps(tables, self.own), *demography.analyses()]
+        found += [*self._open_set(), *self._by_setting(), *self._lengths()]
         found += self._cohort_size() if wanted.cohort_size else ()
         found += self._embedding() if wanted.embedding else ()
-        self.lacks_embedding = wanted.embedding and not any(row.metric == "entropy_bits" for row in self.rows)
+        if wanted.embedding and not any(row.metric == "entropy_bits" for row in self.rows):
+            self.notes.append("No attack gave an embedding to analyse.")
         self.analyses = [analysis for analysis in found if any(analysis.series.values())]
 
     def _open_set(self) -> Iterator[Analysis]:
@@ -36,7 +44,7 @@ class Analyst:
         for chain in self.chains:
             series: dict[str, list[Mark]] = {}
             for setting in self.own:
-                attacked = [one for one in self.tables.attacked[chain, setting].values() if "tmr" in one.figures]
+                attacked = [one for one in self._attacks(chain, setting) if "tmr" in one.figures]
                 if attacked and self.tables.risks[chain, setting]:
                     figures = max(attacked, key=lambda one: one.figures["open_set_risk"][0].value).figures
                     for metric in (metric for metric in names if metric in figures):
@@ -45,7 +53,7 @@ class Analyst:
                     series.setdefault('always "absent"', []).append(absent)
             yield Analysis(
                 title=f"Open set: {chain.label}",
-                caption="The attack with the highest open-set risk, at the threshold set on validation people.",
+                caption="The attack with the highest open-set risk, at a threshold set on other people.",
                 x_label="Setting",
                 y_label="Rate",
                 series=series,
@@ -103,7 +111,7 @@ class Analyst:
     def _cohort_size(self) -> Iterator[Analysis]:
         series: dict[str, list[Mark]] = {}
         for chain, setting in self._worst_settings():
-            attacked = [one for one in self.tables.attacked[chain, setting].values() if one.by_cohort]
+            attacked = [one for one in self._attacks(chain, setting) if one.by_cohort]
             for size in attacked[0].by_cohort if attacked else ():
                 risk = worst_of([(one.by_cohort[size], one.sharing) for one in attacked if size in one.by_cohort])
                 people = len(attacked[0].rates)
@@ -112,7 +120,8 @@ class Analyst:
                 self._row(chain, "risk", where, **dict(risk), n=people, chance=1 / size)
         yield Analysis(
             title="Risk by cohort size",
-            caption="The expected risk if the gallery held only this many of its people, from the same scores.",
+            caption="The expected risk if the gallery held only this many of its people, from the same scores and "
+            "without assignment.",
             x_label="People in the gallery",
             y_label=_RISK,
             series=series,
@@ -158,6 +167,27 @@ class Analyst:
             scale="number",
         )
 
+    def _test_binomially(self) -> None:
+        """Each rank-1 figure against guessing, times the number of such tests."""
+        tested = [
+            (chain, setting, spec, knowledge, aid, own)
+            for (chain, setting), attacks in self.tables.attacked.items()
+            for (spec, knowledge), attacked in attacks.items()
+            for aid, own in {"": attacked, **attacked.aided}.items()
+            if chain in self.chains and own.figures
+        ]
+        tests = len({id(own) for *_, own in tested})  # without a defense, naive and informed are one test
+        for chain, setting, spec, knowledge, aid, own in tested:
+            _, people, chance = own.figures["rank1"]
+            p = binomial_p(round(float(own.rates.sum())), people, chance or 0)
+            about: dict[str, Any] = {"kind": "attack", "plugin": spec.name, "plugin_params": spec.shown, "n": people}
+            about |= {"knowledge": knowledge, "flags": self.tables.flags_of([setting])}
+            about |= {"note": f"Bonferroni over {tests:,} tests"}
+            self._row(chain, f"binomial_p{aid}", setting.swept, value=float(f"{min(1, tests * p):.6g}"), **about)
+
+    def _attacks(self, chain: Chain, setting: Setting) -> list[Attacked]:
+        return list(with_aids(self.tables.labelled(chain, setting)).values())
+
     def _settings(self, analysis: str) -> list[Setting]:
         return [setting for setting in self.tables.plan.settings if setting.swept.get("analysis") == analysis]
 
@@ -169,12 +199,7 @@ class Analyst:
                 yield chain, max(risks, key=risks.__getitem__)
 
     def _marks(self, chain: Chain, settings: list[Setting], word: str) -> list[Mark]:
-        return [
-            Mark(x=setting.swept[word], **dict(risk.estimate), n=risk.people, chance=risk.chance)
-            if (risk := self.tables.risks[chain, setting])
-            else Mark(x=setting.swept[word])
-            for setting in settings
-        ]
+        return [mark_of(setting.swept[word], self.tables.risks[chain, setting]) for setting in settings]
 
     def _row(self, chain: Chain, metric: str, setting: dict[str, Any], **columns: Any) -> None:
         columns = {"kind": "summary", "flags": self.tables.flags_of(self.own)} | columns

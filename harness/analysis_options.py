@@ -21,6 +21,7 @@ class Analyses:
     target_risk: Annotated[float, Field(gt=0, le=1)] = 0.9
     cohort_size: bool = False
     embedding: bool = False
+    binomial: bool = False
 
     @property
     def vary_protocol(self) -> bool:

@@ -6,9 +6,11 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from harness.aids import KnownAttributes, group_sizes, keep_aided
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
 from harness.defend import Defender, Record, credited, learns, prepare, require_kind, shuffled, side_of
@@ -18,7 +20,8 @@ from harness.kit.reshaping import at_rate
 from harness.narrow import limited
 from harness.plugin import Attack
 from harness.probes import cut_probes
-from harness.scores import Floats, Integers, Scores, keep_scores
+from harness.protocol import CLOCK_WORDS
+from harness.scores import Floats, Integers, Scores
 from harness.sides import Side, by_person
 from harness.split import split, trace_of
 from harness.store import Store
@@ -26,7 +29,15 @@ from harness.trace import Trace
 
 _SCORES_IN_A_CHUNK = 2**24
 _UNATTACKABLE = "the defense suppressed released people in every replay, so they cannot be attacked"
-_latest: dict[tuple[object, ...], tuple[Attack, list[int]]] = {}  # the attack that this process fitted last
+
+
+class Fitted(NamedTuple):
+    attack: Attack
+    columns: list[int]  # their people
+    attributes: KnownAttributes | None  # of those people, if they are the known side and have any
+
+
+_latest: dict[tuple[object, ...], Fitted] = {}  # the attack that this process fitted last
 
 
 class AttackCell(Cell):
@@ -50,13 +61,14 @@ class AttackCell(Cell):
             }
 
         outsiders, reverse = sides.absent | sides.validation, self.protocol.gallery == "released"
-        known = traces(sides.known, frozenset(set(sides.known) - set(sides.released)) if reverse else outsiders)
-        offered = traces(sides.released, outsiders if reverse else frozenset())
+        without_probe = sides.unasked.union(set(sides.known) - set(sides.released))
+        known = traces(sides.known, without_probe if reverse else outsiders)
+        offered = traces(sides.released, outsiders if reverse else sides.unasked)
         background = traces(sides.background)
         strangers = _strangers(self.strangers, store, known if reverse else offered) if self.strangers else {}
         defender = Defender(self.chain, background, self.seed)
         release = defender.release(offered, "release")
-        if not side_of(release.records) - outsiders:
+        if not side_of(release.records) - outsiders - sides.unasked:
             raise NotApplicable("the defense released nobody")
 
         for record in release.records:
@@ -65,14 +77,15 @@ class AttackCell(Cell):
         if not self.informed and not all(_comparable(clean, record.trace) for record in release.records):
             raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
 
-        attack, columns = self._fitted(defender, background, known, release.records)
+        fitted = self._fitted(defender, background, known, release.records)
+        attack = fitted.attack
         # Strangers go through the defense and the attack apart, so that they move no one else's scores.
         if reverse:
             scores = self._search_release(attack, defender, [known, strangers], release.records)
             unseen = [trace for trace in known.values() if _comparable(trace, release.records[0].trace)]
         else:
             others = defender.release(strangers, "strangers").records
-            scores = self._search_known(attack, columns, known, [release.records, others])
+            scores = self._search_known(fitted, known, [release.records, others])
             unseen = [record.trace for record in release.records]
         embedded = attack.embed(unseen) if self.embeds else None
         rng = np.random.default_rng(derive_seed(self.seed, "embedding"))
@@ -81,11 +94,13 @@ class AttackCell(Cell):
             "absent": sorted(sides.absent),
             "validation": sorted(sides.validation),
             "strangers": sorted(strangers),
+            "groups": group_sizes(release.records) if sides.disclosed.difference(CLOCK_WORDS) else [],
             "embedding": describe_embedding(
                 [np.array(own, float) for own in (() if embedded is None else embedded)], rng
             ),
         }
-        return Outcome(facts=facts, arrays=vars(scores))
+        arrays = {f"{name}{aid}": array for aid, own in scores.items() for name, array in vars(own).items()}
+        return Outcome(facts=facts, arrays=arrays)
 
     def _fitted(
         self,
@@ -93,8 +108,8 @@ class AttackCell(Cell):
         background: Mapping[int, Trace],
         known: Mapping[int, Trace],
         released: Sequence[Record],
-    ) -> tuple[Attack, list[int]]:
-        """The attack and the people of its columns. Each cell scores with a copy, so none depends on the one before."""
+    ) -> Fitted:
+        """Each cell scores with a copy, so none depends on the one before."""
         key = self.group, *known  # who is left for the gallery may depend on what is released
         if key not in _latest:
             _latest.clear()
@@ -102,6 +117,7 @@ class AttackCell(Cell):
             attack: Attack = self.plugin.build(derive_seed(self.seed, "attack"))
             if background and learns(type(attack)):
                 prepare(attack, [record for view in self._views(defender, background, "study") for record in view])
+            attributes = None
             if self.protocol.gallery == "released":
                 traces = [released[index].trace for index in np.argsort(self._pseudonyms(released))]
                 people = list(range(len(released)))
@@ -111,44 +127,62 @@ class AttackCell(Cell):
                 missing = sorted(set(known) - side_of(gallery))
                 gallery += [Record(known[p], (p,)) for p in missing if _comparable(known[p], released[0].trace)]
                 traces, people = credited(gallery)
+                if any(trace.attributes for trace in known.values()):
+                    attributes = KnownAttributes({person: known[person] for person in sorted(set(people))}, gallery)
             columns, numbers = np.unique(people, return_inverse=True)
             attack.fit(traces, numbers)
-            _latest[key] = attack, columns.tolist()
+            _latest[key] = Fitted(attack, columns.tolist(), attributes)
         self.seed_globals()
         try:
-            return copy.deepcopy(_latest[key])
+            return _latest[key]._replace(attack=copy.deepcopy(_latest[key].attack))
         except Exception:  # it holds something that cannot be copied, so it serves this cell alone
             return _latest.pop(key)
 
     def _search_known(
-        self, attack: Attack, columns: list[int], known: Mapping[int, Trace], releases: Sequence[Sequence[Record]]
-    ) -> Scores:
+        self, fitted: Fitted, known: Mapping[int, Trace], releases: Sequence[Sequence[Record]]
+    ) -> dict[str, Scores]:
         """The gallery is what the attacker knows, and the probes are cut from each release."""
+        attack, columns, attributes = fitted
         if (set(known) - set(columns)) & side_of(releases[0]):
             raise ContractError(_UNATTACKABLE)
         parts = [self._shuffled_probes(records) for records in releases]
-        chunks = (chunk for probes in parts for chunk in _score(attack, [p.trace for p in probes], len(columns)))
-        return keep_scores(chunks, [p.people for probes in parts for p in probes], [(person,) for person in columns])
+        chunks = (
+            (table, attributes.mismatch(chunk) if attributes else None)
+            for probes in parts
+            for chunk, table in _score(attack, [probe.trace for probe in probes], len(columns))
+        )
+        probe_people = [probe.people for probes in parts for probe in probes]
+        return keep_aided(chunks, probe_people, [(person,) for person in columns], len(parts[0]))
 
     def _search_release(
         self, attack: Attack, defender: Defender, sides: Sequence[Mapping[int, Trace]], released: Sequence[Record]
-    ) -> Scores:
+    ) -> dict[str, Scores]:
         """The gallery is the release. An informed attacker defends its own probes and averages over the replays."""
         rng, pseudonyms = np.random.default_rng(derive_seed(self.seed, "probes")), self._pseudonyms(released)
         totals: dict[tuple[int, int], Floats] = {}
         counts: dict[tuple[int, int], int] = {}
+        replays: list[Record] = []
         for records in (view for side in sides for view in self._views(defender, side, "replay")):
+            # Their attributes are all that is needed later.
+            replays += [Record(t.replace(values=t.values[:1].copy(), segments=()), own) for t, own in records]
             cut = [(r.people, *probe) for r in records for probe in cut_probes(r.trace, self.protocol.probe).items()]
             cut = [cut[index] for index in rng.permutation(len(cut))]
-            rows = (row for chunk in _score(attack, [trace for _, _, trace in cut], len(released)) for row in chunk)
-            for (people, number, _), row in zip(cut, rows, strict=True):
-                for probe in ((person, number) for person in people):
+            rows = (row for _, table in _score(attack, [trace for _, _, trace in cut], len(released)) for row in table)
+            for (owners, number, _), row in zip(cut, rows, strict=True):
+                for probe in ((person, number) for person in owners):
                     totals[probe] = totals.get(probe, 0.0) + row[pseudonyms]
                     counts[probe] = counts.get(probe, 0) + 1
-        if side_of(released) - {person for person, _ in totals}:
+        people = [person for person, _ in totals]
+        if side_of(released).intersection(sides[0]).difference(people):
             raise ContractError(_UNATTACKABLE)
         table = np.array([total / counts[probe] for probe, total in totals.items()])
-        return keep_scores([table], [(person,) for person, _ in totals], [record.people for record in released])
+        known, mismatch = {**sides[0], **sides[1]}, None
+        if any(trace.attributes for trace in known.values()):
+            places = {person: place for place, person in enumerate(known)}
+            by_known = KnownAttributes(known, replays).mismatch([record.trace for record in released]).T
+            mismatch = by_known[[places[person] for person in people]]
+        own = sum(person in sides[0] for person in people)
+        return keep_aided([(table, mismatch)], [(p,) for p in people], [record.people for record in released], own)
 
     def _pseudonyms(self, released: Sequence[Record]) -> Integers:
         return np.random.default_rng(derive_seed(self.seed, "pseudonyms")).permutation(len(released))
@@ -180,7 +214,7 @@ def _comparable(one: Trace, other: Trace) -> bool:
     return one.kind == other.kind and len(one.channels) == len(other.channels)
 
 
-def _score(attack: Attack, probes: Sequence[Trace], columns: int) -> Iterator[Floats]:
+def _score(attack: Attack, probes: Sequence[Trace], columns: int) -> Iterator[tuple[Sequence[Trace], Floats]]:
     size = max(1, _SCORES_IN_A_CHUNK // columns)
     for first in range(0, len(probes), size):
         chunk = probes[first : first + size]
@@ -192,4 +226,4 @@ def _score(attack: Attack, probes: Sequence[Trace], columns: int) -> Iterator[Fl
             )
         if not np.isfinite(table).all():
             raise ContractError(f"attack '{attack.name}' returned scores that are NaN or infinite")
-        yield table
+        yield chunk, table

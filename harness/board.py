@@ -9,7 +9,7 @@ from harness.cell import Cell, Outcome
 from harness.metrics.open_set import FAR_GRID
 from harness.plan import Plan
 from harness.results import Board, Curve, Privacy, Row, Standing
-from harness.risk import Attacked, Measured, measure_attack, worst_case
+from harness.risk import Attacked, Measured, measure_attack, with_aids, worst_case
 from harness.settings import Setting
 from harness.spec import Chain, Spec
 from harness.utility import measure_task, utility_kept
@@ -28,16 +28,18 @@ class Tables:
         def of(cells: Sequence[Cell]) -> list[Outcome]:
             return [outcomes[cell.key] for cell in cells]
 
+        measured: dict[tuple[Setting, str], Attacked] = {}  # without a defense, naive and informed share their cells
+
+        def attacked(cells: Sequence[Cell], setting: Setting) -> Attacked:
+            if (setting, cells[0].key) not in measured:
+                measured[setting, cells[0].key] = measure_attack(of(cells), setting.protocol, population)
+            return measured[setting, cells[0].key]
+
         self.attacked = {
-            (chain, setting): {
-                key: measure_attack(of(cells), setting.protocol, population) for key, cells in own.items()
-            }
+            (chain, setting): {key: attacked(cells, setting) for key, cells in own.items()}
             for (chain, setting), own in plan.attack_cells.items()
         }
-        self.risks = {
-            key: worst_case({f"{spec.label} ({knowledge})": one for (spec, knowledge), one in own.items()})
-            for key, own in self.attacked.items()
-        }
+        self.risks = {key: worst_case(self.labelled(*key)) for key in self.attacked}
         self.used = {
             chain: {spec: measure_task(of(cells), spec.cls) for spec, cells in own.items()}
             for chain, own in plan.task_cells.items()
@@ -52,6 +54,11 @@ class Tables:
         titled = {"Leaderboard": usual, "Against someone who holds the clean original": apart}
         self.groups = {title: settings for title, settings in titled.items() if settings}
         self.headline = next(iter(self.groups.values()))
+
+    def labelled(self, chain: Chain, setting: Setting, only: str | None = None) -> dict[str, Attacked]:
+        """The attacks, or the one with that label, by the names that the board gives them."""
+        own = self.attacked[chain, setting].items()
+        return {f"{spec.label} ({knowledge})": one for (spec, knowledge), one in own if only in (None, spec.label)}
 
     def boards(self) -> list[Board]:
         return [
@@ -118,6 +125,8 @@ class Tables:
                         "flags": standing.flags,
                     }
                     yield from _cell_rows(standing, spec, attacked, "rank1", about)
+                    for aid, aided in attacked.aided.items():
+                        yield from _cell_rows(standing, spec, aided, "rank1", about, aid)
             for task, used in self.used[chain].items():
                 flags = [flag for flag in headline.flags if flag in ("simulated", "suppressed")]
                 flags += ["within-person"] * task.build(0).within_person
@@ -125,11 +134,11 @@ class Tables:
 
     def curves(self) -> Iterator[Curve]:
         """For each defense and setting, the ROC with the largest area."""
-        for (chain, setting), own in self.attacked.items():
-            opened: dict[tuple[Spec[Any], str], Attacked] = {key: one for key, one in own.items() if one.tmr_by_far}
+        for chain, setting in self.attacked:
+            opened = {label: one for label, one in with_aids(self.labelled(chain, setting)).items() if one.tmr_by_far}
             if opened and chain in self.plan.defenses and not setting.is_analysis and self.risks[chain, setting]:
-                spec, knowledge = max(opened, key=lambda key: opened[key].figures["auc"][0].value)
-                tmr, attack = opened[spec, knowledge].tmr_by_far, f"{spec.label} ({knowledge})"
+                attack = max(opened, key=lambda label: opened[label].figures["auc"][0].value)
+                tmr = opened[attack].tmr_by_far
                 yield Curve(defense=chain.label, attack=attack, setting=setting.swept, far=FAR_GRID.tolist(), tmr=tmr)
 
     def _is_conclusive(self, chain: Chain, settings: Sequence[Setting]) -> bool:
@@ -180,7 +189,7 @@ def _summary_rows(standing: Standing, setting: dict[str, Any], task_people: int)
 
 
 def _cell_rows(
-    standing: Standing, spec: Spec[Any], measured: Measured, main: str, about: dict[str, Any]
+    standing: Standing, spec: Spec[Any], measured: Measured, main: str, about: dict[str, Any], aid: str = ""
 ) -> Iterator[Row]:
     about = about | {"defense": standing.defense, "defense_params": standing.defense_params}
     about |= {"plugin": spec.name, "plugin_params": spec.shown}
@@ -189,4 +198,4 @@ def _cell_rows(
     for metric, (figure, people, chance) in measured.figures.items():
         # A figure on which everyone agrees, and whose scale is unknown, has no interval.
         numbers = dict(figure) if figure.high > figure.low else {"value": figure.value}
-        yield Row(metric=metric, **numbers, n=people, chance=chance, **about)
+        yield Row(metric=metric + aid, **numbers, n=people, chance=chance, **about)

@@ -17,6 +17,8 @@ from harness.plugin import Defense, Guarantee, Learner, Plugin
 from harness.spec import Chain
 from harness.trace import Trace
 
+_SAME_REPLAYS = 3  # show that a defense which draws nothing does not depend on the order of people either
+
 
 class Record(NamedTuple):
     trace: Trace
@@ -27,6 +29,7 @@ class Record(NamedTuple):
 class Release:
     records: list[Record]
     guarantee: Guarantee | None
+    is_random: bool = False  # whether a defense drew from its generator
 
 
 class Defender:
@@ -45,7 +48,7 @@ class Defender:
         """Each `purpose` has randomness of its own, so that no replay shares noise with the real release."""
         rng = np.random.default_rng(derive_seed(self.seed, "noise", purpose))
         records = [Record(side[person], (person,)) for person in sorted(side)]
-        guarantees = []
+        guarantees, is_random = [], False
         for defense in self.steps:
             if not records:
                 break
@@ -56,25 +59,29 @@ class Defender:
             if len(side_of(records)) == sum(len(record.people) for record in records):
                 guarantees.append(_promise(defense, traces, first=defense is self.steps[0]))
             origins = Origins([trace.values for trace in traces]) if purpose == "release" else None
+            state = rng.bit_generator.state, repr(rng.bit_generator.seed_seq)  # the latter counts `rng.spawn`
             if (made := defense.apply(traces, rng)) is None:
                 raise ContractError(f"defense '{defense.name}' returned nothing; `apply` must yield traces")
             records = [_record(trace, records, origins, defense) for trace in made]
+            is_random |= (rng.bit_generator.state, repr(rng.bit_generator.seed_seq)) != state
         # Later steps only process the output of earlier ones, so the strongest promise holds for the chain.
         strongest = min(filter(None, guarantees), key=lambda promise: promise.epsilon_person, default=None)
-        return Release(sorted(records, key=lambda record: record.people), strongest)
+        return Release(sorted(records, key=lambda record: record.people), strongest, is_random)
 
     def replays(self, side: Mapping[int, Trace], count: int, purpose: str) -> Iterator[list[Record]]:
         """The attacker's own runs of the defense, without those that repeat an earlier one."""
         seen = set()
         for number in range(count):
-            records = self.release(side, f"{purpose} {number}").records
+            release = self.release(side, f"{purpose} {number}")
             content = hashlib.sha256()
-            for trace, people in records:
+            for trace, people in release.records:
                 content.update(repr((people, trace.rate, trace.segments, trace.attributes)).encode())
                 content.update(trace.values.data)
             if content.digest() not in seen:
                 seen.add(content.digest())
-                yield records
+                yield release.records
+            elif len(seen) == 1 and number >= _SAME_REPLAYS - 1 and not release.is_random:
+                return
 
 
 def learns(cls: type[Learner]) -> bool:

@@ -45,17 +45,29 @@ def describe_plan(plan: Plan, store: Store) -> list[str]:
     for setting in (setting for setting in plan.settings if not setting.is_analysis):
         sides = setting.split
         known, released = (_duration(typical_seconds(side, store.rate)) for side in (sides.known, sides.released))
-        notes.append(f"In the {sides.name} split, a typical person has {known} of known data and {released} released.")
+        notes.append(
+            f"In the {_split_name(setting)} split, a typical person has {known} of known data and {released} released."
+        )
         if labels := setting.protocol.released_labels or setting.protocol.labels:
             notes.append(f"Only {', '.join(labels)} was attacked; releasing anything else is untested.")
-        if sides.absent:
+        if sides.unasked:
+            both, gallery_only = len(sides.released) - len(sides.absent) - len(sides.unasked), len(sides.unasked)
+            notes.append(
+                f"At an overlap of {percent(setting.protocol.overlap)}, {both:,} people are on both sides, "
+                f"{gallery_only:,} are in the gallery alone, and {len(sides.absent):,} are strangers to it."
+            )
+        elif sides.absent:
             outside = f"{len(sides.absent)} are strangers to it, and {len(sides.validation)} more set the threshold"
             inside = len(sides.released) - len(sides.absent) - len(sides.validation)
             notes.append(f"The set is open. In each split, {inside} people are in the gallery, {outside}.")
         if sides.unscored:
             notes.append(f"People who could not be scored, for lack of known or released data: {sides.unscored}.")
+        notes += [f"{what}: {count:,}." for what, count in sides.left_out.items()]
         if withheld := sorted(set(setting.protocol.disclose or ()) - sides.disclosed):
             notes.append(f"Withheld, since one side would simply continue the other: {', '.join(withheld)}.")
+    disclosed = {word for setting in plan.settings for word in setting.split.disclosed}
+    if hidden := sorted({name for own in store.attributes for name in own} - disclosed):
+        notes.append(f"Attacks did not see {', '.join(hidden)}. Add any that you publish to `protocol.disclose`.")
     notes += [f"'{spec.label}' ran with at most {spec.repeats} of the seeds." for spec in plan.attacks if spec.repeats]
     notes += [f"Too few people to score at {parameters(values)}." for values in plan.unscorable]
     if plan.unused:
@@ -105,11 +117,10 @@ def describe_data(dataset: Spec[Dataset], store: Store) -> Data:
 
 
 def describe_protocol(plan: Plan) -> dict[str, Any]:
-    used = [
-        vars(setting.protocol) | {"split": setting.split.name} for setting in plan.settings if not setting.is_analysis
-    ]
+    used = [_as_run(setting) for setting in plan.settings if not setting.is_analysis]
     values = {name: list({repr(one[name]): one[name] for one in used}.values()) for name in used[0]}
-    unused = () if any(one["absent"] for one in used) else ("absent", "validation", "target_far", "present_prior")
+    unused = [] if any(one["absent"] for one in used) else ["absent", "validation", "target_far", "present_prior"]
+    unused += ["overlap"] * (values["overlap"] == [1]) + ["day_hours"] * ("days" not in values["split"])
     return {
         name: own if len(own) > 1 else own[0] for name, own in values.items() if own != [None] and name not in unused
     }
@@ -136,6 +147,17 @@ def describe_versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions
+
+
+def _split_name(setting: Setting) -> str:
+    return "days" if setting.protocol.by_days else setting.split.name
+
+
+def _as_run(setting: Setting) -> dict[str, Any]:
+    protocol = setting.protocol
+    weekdays = protocol.weekdays if protocol.by_days else None
+    days = dict(zip(("known_days", "released_days"), weekdays or (), strict=False))
+    return vars(protocol) | {"split": _split_name(setting)} | days
 
 
 def _duration(seconds: float) -> str:

@@ -28,6 +28,7 @@ class Parameter:
     adapter: TypeAdapter[Any]
     default: Any
     description: str
+    title: str  # for the axis of a plot
 
     def convert(self, value: Any) -> Any:
         """The value as the declared type. Raises ValueError with the reason."""
@@ -58,8 +59,10 @@ def _read_parameters(cls: type) -> dict[str, Parameter]:
             adapter = TypeAdapter(hint, config=_CONFIG)
         except PydanticSchemaGenerationError:
             continue  # nothing that YAML could hold, so it declares fitted state
-        notes = [note.description for note in getattr(hint, "__metadata__", ()) if isinstance(note, FieldInfo)]
-        found[name] = Parameter(adapter, getattr(cls, name, REQUIRED), " ".join(filter(None, notes)))
+        notes = [note for note in getattr(hint, "__metadata__", ()) if isinstance(note, FieldInfo)]
+        description = " ".join(note.description for note in notes if note.description)
+        title = next((note.title for note in notes if note.title), name)
+        found[name] = Parameter(adapter, getattr(cls, name, REQUIRED), description, title)
     return found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Any, TypeVar
 
 from harness.attack_cell import AttackCell
@@ -13,10 +14,11 @@ from harness.defend import accepts
 from harness.errors import InputError
 from harness.load import Loaded
 from harness.parameters import refuse_too_many
-from harness.plugin import Attack, Defense, Plugin, Task
-from harness.protocol import Protocol
+from harness.plugin import Attack, Defense, Outline, Plugin, Task
+from harness.protocol import CLOCK_WORDS, Protocol
 from harness.scenario import Reader, Scenario
 from harness.settings import Setting, make_settings, order_of
+from harness.sides import by_person, sessions_of
 from harness.spec import Chain, Spec
 from harness.store import Store
 from harness.task_cell import TaskCell
@@ -89,22 +91,31 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     def misfit(cls: type[Plugin]) -> str:
         return _misfit(cls, kinds, {setting.split.name for setting in settings}, store)
 
+    outline = _outline(loaded.store, kinds, settings)
     skipped: list[str] = []
 
-    def installed(role: str) -> list[Spec[Any]]:
+    def suited(role: str) -> dict[str, Any]:
+        return {
+            name: cls for name, cls in reader.registry.named(role).items() if not misfit(cls) and cls.suits(outline)
+        }
+
+    def installed(role: str, names: Iterable[str]) -> list[Spec[Any]]:
         specs = []
-        for name in (name for name, cls in reader.registry.named(role).items() if not misfit(cls)):
+        for name in names:
             try:
                 specs += reader.specs(role, name, (f"{role}s",))
             except InputError:
                 skipped.append(name)
         return specs
 
-    own_attacks = installed("attack") if scenario.attacks is None else scenario.attacks
+    own_attacks = installed("attack", suited("attack")) if scenario.attacks is None else scenario.attacks
+    named = {spec.name for spec in own_attacks}.union(skipped)
+    baselines = [name for name, cls in suited("attack").items() if cls.is_baseline and name not in named]
+    own_attacks = [*own_attacks, *installed("attack", baselines)]
     attacks = _chosen(
         own_attacks, selection.attacks, added_attacks, lambda name: reader.specs("attack", name, _named(reader, name))
     )
-    tasks = _ordered(installed("task") if scenario.tasks is None else scenario.tasks)
+    tasks = _ordered(installed("task", suited("task")) if scenario.tasks is None else scenario.tasks)
     for spec in [*attacks, *tasks, *(step for chain in defenses for step in chain.steps)]:
         if reason := misfit(spec.cls):
             raise scenario.document.error(reader.keys[spec], f"'{spec.name}' fits nothing here: {reason}.")
@@ -116,7 +127,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     partial |= any(name in reader.registry.named("attack") for name in skipped)
 
     run = {spec.name for spec in attacks}.union(skipped)
-    unused = [name for name, cls in reader.registry.named("attack").items() if name not in run and not misfit(cls)]
+    unused = [name for name in suited("attack") if name not in run]
 
     baseline = next((chain for chain in defenses if not chain.active), Chain([]))
     chains = list(dict.fromkeys([baseline, *defenses]))
@@ -150,7 +161,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     # Utility is of whole recordings, so one measurement serves every setting.
     whole = Protocol(
         background=max(protocol.background for protocol in scenario.protocols),
-        disclose=sorted({word for protocol in scenario.protocols for word in protocol.disclose or ()}),
+        disclose=sorted({word for protocol in scenario.protocols for word in protocol.disclosed}),
     )
     task_cells = {
         chain: {
@@ -179,6 +190,12 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         task_cells,
         guarantee_cells,
     )
+
+
+def _outline(store: Store, kinds: set[str], settings: Sequence[Setting]) -> Outline:
+    longest = [max(sum(b.length for b in one) for one in sessions_of(own)) for own in by_person(store.bouts).values()]
+    attributes = {word for setting in settings for word in setting.split.disclosed}.difference(CLOCK_WORDS)
+    return Outline(frozenset(kinds), median(longest) / store.rate, frozenset(attributes))
 
 
 def _misfit(cls: type[Plugin], kinds: set[str], splits: set[str], store: Store) -> str:

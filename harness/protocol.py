@@ -1,28 +1,47 @@
 """The threat model's settings: what the attacker knows, what is released, and what counts as a probe."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 CLOCK_WORDS = ("time_of_day", "weekday")
 Seconds = Annotated[float, Field(gt=0, le=1e10)]
 Minutes = dict[str, Annotated[float, Field(gt=0)]]  # by label
 Share = Annotated[float, Field(ge=0, lt=1)]
+Count = Annotated[int, Field(ge=1)]
+
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_FULL_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def _shortened(word: object) -> object:
+    typed = str(word).strip().casefold()
+    return next((name[:3] for name in _FULL_NAMES if len(typed) > 1 and name.startswith(typed)), word)
+
+
+Weekday = Annotated[Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"], BeforeValidator(_shortened)]
+Weekdays = Annotated[list[Weekday], Field(min_length=1)]
 
 
 @dataclass(frozen=True)
 class Protocol:
     """Each field is explained in docs/scenarios.md."""
 
-    split: Literal["auto", "cross-session", "temporal", "same-recording"] = "auto"
+    split: Literal["auto", "cross-session", "days", "temporal", "same-recording"] = "auto"
     labels: list[str] | None = None
     known_labels: list[str] | None = None
     released_labels: list[str] | None = None
 
     known_sessions: list[str] | None = None
     released_sessions: list[str] | None = None
-    released_count: Annotated[int, Field(ge=1)] | None = None
+    released_count: Count | None = None
+
+    known_days: Count | Weekdays | None = None
+    released_days: Count | Weekdays | None = None
+    weeks: Count | None = None
+    day_hours: Annotated[float, Field(gt=0, le=24)] = 20.0
 
     known_seconds: Seconds | None = None
     released_seconds: Seconds | None = None
@@ -43,6 +62,28 @@ class Protocol:
     validation: Annotated[float, Field(gt=0, lt=1)] = 0.16
     target_far: Annotated[float, Field(gt=0, lt=1)] = 0.05
     present_prior: Annotated[float, Field(ge=0, le=1)] = 0.5
+    overlap: Annotated[float, Field(gt=0, le=1)] = 1.0
+
+    @property
+    def by_days(self) -> bool:
+        return self.split == "days" or bool(self.known_days or self.released_days or self.weeks)
+
+    @property
+    def weekdays(self) -> tuple[list[str], list[str]] | None:
+        """The known and the released ones, unless days are counted. A side not given is the rest of the work week."""
+        if isinstance(self.known_days, int) or isinstance(self.released_days, int):
+            return None
+
+        def rest(taken: Sequence[str]) -> list[str]:
+            return [name for name in WEEKDAYS[:5] if name not in taken] or [n for n in WEEKDAYS if n not in taken]
+
+        known = self.known_days or (rest(self.released_days) if self.released_days else WEEKDAYS[:3])
+        return [n for n in WEEKDAYS if n in known], [n for n in WEEKDAYS if n in (self.released_days or rest(known))]
+
+    @property
+    def disclosed(self) -> frozenset[str]:
+        """A release of calendar days shows the time of day by itself."""
+        return frozenset([*(self.disclose or ()), *["time_of_day"] * self.by_days])
 
     @property
     def shows_count(self) -> bool:
@@ -69,3 +110,21 @@ class Protocol:
             raise ValueError("`day_part` must be one of the labels in `day`")
         if self.absent and self.absent + self.validation >= 1:
             raise ValueError("`absent` and `validation` leave nobody for the gallery")
+        if self.absent and self.overlap < 1:
+            raise ValueError("give either `absent` or `overlap`; each leaves people out of the gallery")
+        if self.by_days:
+            self._check_days()
+
+    def _check_days(self) -> None:
+        if self.split in ("temporal", "same-recording"):
+            raise ValueError(f"`known_days`, `released_days` and `weeks` are for `split: days`, not `{self.split}`")
+        in_sessions = self.released_count or self.known_sessions or self.released_sessions
+        if in_sessions or self.known_seconds or self.released_seconds:
+            raise ValueError("give the sides in one way: in days, in sessions or in seconds")
+        if self.weekdays is None:
+            if self.weeks or isinstance(self.known_days, list) or isinstance(self.released_days, list):
+                raise ValueError("give the days either as numbers, or as weekdays with `weeks`")
+        elif both := [name for name in self.weekdays[0] if name in self.weekdays[1]]:
+            raise ValueError(f"'{both[0]}' is both known and released; to take it from other weeks, count days instead")
+        elif not all(self.weekdays):
+            raise ValueError("one side has every weekday, which leaves none for the other")

@@ -121,7 +121,7 @@ def run(
         cells_cached=len(cells) - len(waiting),
     )
     results.notes += describe_findings(undefended, results)
-    results.notes += ["No attack gave an embedding to analyse."] * analyst.lacks_embedding
+    results.notes += analyst.notes
     if out is not None:
         results.save(out)
     return results

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-TOP = 100  # scores kept for each probe
+TOP = 100  # scores of each probe that a large assignment chooses from, and the most ties kept
+_KEPT = 10
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -28,43 +30,44 @@ class Scores:
     truth: Integers  # rows of (group, column)
     column_people: Integers  # the first person in each column; ascending
 
+    def trimmed(self) -> Scores:
+        """With fewer of each probe's best scores, but all that tie for the first place."""
+        width = max(_KEPT, (self.top_scores == self.top_scores[:, :1]).sum(axis=1).max())
+        return replace(self, top=self.top[:, :width].copy(), top_scores=self.top_scores[:, :width].copy())
 
-def keep_scores(
-    chunks: Iterable[Floats], probe_people: Sequence[tuple[int, ...]], column_people: Sequence[tuple[int, ...]]
-) -> Scores:
-    """`chunks` are consecutive rows of the table of probes by columns."""
-    groups = {people: number for number, people in enumerate(sorted(set(probe_people)))}
-    columns_of: dict[int, list[int]] = {}
-    for column, people in enumerate(column_people):
-        for person in people:
-            columns_of.setdefault(person, []).append(column)
-    true_columns = [sorted({column for person in people for column in columns_of.get(person, ())}) for people in groups]
-    group = np.array([groups[people] for people in probe_people])
 
-    parts, done = [], 0
-    for table in chunks:
-        is_true = np.zeros(table.shape, bool)
-        for row, number in enumerate(group[done : done + len(table)]):
-            is_true[row, true_columns[number]] = True
-        done += len(table)
-        best_true = np.where(is_true, table, -np.inf).max(axis=1, keepdims=True)
-        tied = table == best_true
-        top = np.argpartition(-table, min(TOP, table.shape[1]) - 1, axis=1)[:, :TOP]
+class ScoreKeeper:
+    """Takes consecutive rows of the table of probes by columns."""
+
+    def __init__(self, probe_people: Sequence[tuple[int, ...]], column_people: Sequence[tuple[int, ...]]) -> None:
+        self.groups = {people: number for number, people in enumerate(sorted(set(probe_people)))}
+        columns_of: dict[int, list[int]] = {}
+        for column, people in enumerate(column_people):
+            for person in people:
+                columns_of.setdefault(person, []).append(column)
+        self.true_columns = [
+            sorted({column for person in people for column in columns_of.get(person, ())}) for people in self.groups
+        ]
+        self.group = np.array([self.groups[people] for people in probe_people])
+        self.column_people = np.array([people[0] for people in column_people])
+        self.parts: list[tuple[NDArray[Any], ...]] = []
+        self.done = 0
+
+    def add(self, table: Floats) -> None:
+        rows, columns = _pairs(self.true_columns[number] for number in self.group[self.done :][: len(table)]).T
+        self.done += len(table)
+        best_true = np.full(len(table), -np.inf)
+        np.maximum.at(best_true, rows, table[rows, columns])
+        above, tied = (np.count_nonzero(mask(table, best_true[:, None]), axis=1) for mask in (np.greater, np.equal))
+        tied_true = np.bincount(rows[table[rows, columns] == best_true[rows]], minlength=len(table))
+        top = np.argpartition(table, -min(TOP, table.shape[1]), axis=1)[:, -TOP:]
         top = np.take_along_axis(top, np.argsort(-np.take_along_axis(table, top, 1), axis=1, kind="stable"), 1)
-        counts = [mask.sum(axis=1) for mask in (table > best_true, tied, tied & is_true)]
-        parts.append((top, np.take_along_axis(table, top, 1), *counts))
-    top, top_scores, above, tied, tied_true = map(np.concatenate, zip(*parts, strict=True))
-    return Scores(
-        top=top,
-        top_scores=top_scores,
-        above=above,
-        tied=tied,
-        tied_true=tied_true,
-        group=group,
-        owners=_pairs(groups),
-        truth=_pairs(true_columns),
-        column_people=np.array([people[0] for people in column_people]),
-    )
+        self.parts.append((top, np.take_along_axis(table, top, 1), above, tied, tied_true))
+
+    def scores(self) -> Scores:
+        top, top_scores, above, tied, tied_true = map(np.concatenate, zip(*self.parts, strict=True))
+        owners, truth = _pairs(self.groups), _pairs(self.true_columns)
+        return Scores(top, top_scores, above, tied, tied_true, self.group, owners, truth, self.column_people)
 
 
 def _pairs(lists: Iterable[Sequence[int]]) -> Integers:

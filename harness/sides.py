@@ -1,4 +1,4 @@
-"""The three ways to divide people's recordings into what the attacker knows and what is released.
+"""Ways to divide people's recordings into what the attacker knows and what is released.
 
 Everyone releases the same amount where the data allows. With fixed shares, the two sides of one person would have
 matching lengths, and the split itself would give people away.
@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -36,21 +35,34 @@ def typical_seconds(side: Side, rate: float) -> float:
     return float(np.median([sum(bout.length for bout in own) for own in side.values()])) / rate
 
 
-def visits_of(bouts: Sequence[Bout], rate: float) -> list[Visit]:
-    """One person's sessions in order, with any that lasts over a day cut at midnights."""
+def sessions_of(bouts: Sequence[Bout]) -> list[Visit]:
+    """One person's sessions in order."""
     sessions: dict[str, Visit] = defaultdict(list)
     for bout in bouts:
         sessions[bout.session].append(bout)
     dated = all(bout.clock == "dated" for bout in bouts)
     order = sorted(sessions, key=lambda name: (sessions[name][0].spans[0].time if dated else 0, natural_order(name)))
-    return [visit for name in order for visit in _days(sessions[name], rate)]
+    return [sessions[name] for name in order]
+
+
+def visits_of(bouts: Sequence[Bout], rate: float) -> list[Visit]:
+    """One person's sessions in order, with any that lasts over a day cut at midnights."""
+    return [visit for session in sessions_of(bouts) for visit in _days(session, rate)]
+
+
+def in_days(bouts: Sequence[Bout], rate: float) -> list[Bout]:
+    """The same cuts with nothing left out, so that a defense of whole recordings sees days as it does on a side."""
+    if not any(_is_long(session, rate) for session in sessions_of(bouts)):
+        return list(bouts)
+    visits = [day for own in sessions_of(bouts) for day in (at_midnights(own, rate) if _is_long(own, rate) else [own])]
+    return [bout for visit in visits for bout in visit]
 
 
 def across_visits(visits: dict[int, list[Visit]], count: int | None) -> tuple[Side, Side]:
     """Release each person's last visits, passing over scraps. Someone with a single visit is known only."""
     choices = {person: own if len(_substantial(own)) < 2 else _substantial(own) for person, own in visits.items()}
     counts = [len(own) for own in choices.values() if len(own) > 1] or [2]
-    count = count or max(1, min(int(np.median(counts) // 2), _least_usual(counts, 2) - 1))
+    count = count or max(1, min(int(np.median(counts) // 2), least_usual(counts, 2) - 1))
     known, released = {}, {}
     for person, own in choices.items():
         released[person] = [bout for visit in own[1:][-count:] for bout in visit]
@@ -78,7 +90,7 @@ def within_recordings(everyone: Side, protocol: Protocol, rate: float, rng: np.r
     shortest = length + gap + min(most_known, math.ceil(length / 3))
     divisible = {person: [b for b in bouts if b.length >= shortest] for person, bouts in everyone.items()}
     counts = [len(bouts) for bouts in divisible.values() if bouts] or [0]
-    count = _least_usual(counts, 2) if protocol.shows_count else max(counts)
+    count = least_usual(counts, 2) if protocol.shows_count else max(counts)
     known: Side = {}
     released: Side = {}
     for person, bouts in everyone.items():
@@ -131,11 +143,11 @@ def _common_length(everyone: Side) -> int:
     """A share of the typical recording, or less if someone who is no outlier could not spare that much."""
     lengths = np.sort([bout.length for bouts in everyone.values() for bout in bouts])
     typical = float(np.median(lengths[np.cumsum(lengths) > 0.1 * lengths.sum()]))  # scraps do not count
-    least = _least_usual([max(bout.length for bout in bouts) for bouts in everyone.values()], 5)
+    least = least_usual([max(bout.length for bout in bouts) for bouts in everyone.values()], 5)
     return max(1, int(min(typical * _RELEASED_SHARE, least * 0.6)))
 
 
-def _least_usual(amounts: Sequence[int], factor: float) -> int:
+def least_usual(amounts: Sequence[int], factor: float) -> int:
     """The least that anyone has, leaving out those far below the median, who would shrink everyone's release."""
     floor = np.median(amounts) / factor
     return min(amount for amount in amounts if amount >= floor)
@@ -151,10 +163,22 @@ def _samples(seconds: float | None, rate: float) -> int:
     return max(1, round(seconds * rate)) if seconds else 0
 
 
+def _is_long(session: Visit, rate: float) -> bool:
+    return max(bout.end(rate) for bout in session) - min(bout.spans[0].time for bout in session) > DAY + 1 / rate / 2
+
+
 def _days(session: Visit, rate: float) -> list[Visit]:
-    end = max(bout.end(rate) for bout in session)
-    if end - min(bout.spans[0].time for bout in session) <= DAY + 1 / rate / 2:
+    if not _is_long(session, rate):
         return [session]
+    ordered = at_midnights(session, rate)
+    if len(ordered) > 1:
+        before, last = (visit[-1].end(rate) / DAY - (visit[-1].day or 0) for visit in ordered[-2:])
+        if before > 0.99 and last < 0.9:
+            ordered.pop()  # when wear is continuous, a last part-day's length follows from the first's
+    return ordered if len(_substantial(ordered)) > 1 else [session]
+
+
+def at_midnights(session: Visit, rate: float) -> list[Visit]:
     days: dict[int, Visit] = defaultdict(list)
     for bout in session:
         spans: dict[int, list[Span]] = defaultdict(list)
@@ -165,9 +189,5 @@ def _days(session: Visit, rate: float) -> list[Visit]:
                 spans[day].append(Span(start, start + length, time))
                 start, time = start + length, time + length / rate
         for day, own in spans.items():
-            days[day].append(replace(bout, spans=tuple(own), day=day))
-    ordered = [days[day] for day in sorted(days)]
-    before, last = (visit[-1].end(rate) / DAY - (visit[-1].day or 0) for visit in ordered[-2:])
-    if before > 0.99 and last < 0.9:
-        ordered.pop()  # when wear is continuous, a last part-day's length follows from the first's
-    return ordered if len(_substantial(ordered)) > 1 else [session]
+            days[day].append(Bout(bout.person, bout.session, bout.label, bout.clock, tuple(own), day))
+    return [days[day] for day in sorted(days)]

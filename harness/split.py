@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.cache import derive_seed
+from harness.days import across_days
 from harness.errors import InputError, did_you_mean
 from harness.fingerprint import COPIED, STRETCH, places_in
 from harness.narrow import as_day, day_share, limited, livelier
@@ -19,6 +20,7 @@ from harness.sides import (
     across_visits,
     by_person,
     gap_between_visits,
+    in_days,
     keep_apart,
     visits_of,
     within_recordings,
@@ -33,15 +35,17 @@ class TooFewPeople(InputError):
 
 @dataclass(frozen=True)
 class Split:
-    name: str  # as in `Protocol.split`, but never "auto"
+    name: str  # as in `Protocol.split`, but never "auto", and days are "cross-session"
     known: Side
     released: Side
     background: Side
     absent: frozenset[int]  # outside the gallery, to measure false acceptance
     validation: frozenset[int]  # outside the gallery, to set the threshold
+    unasked: frozenset[int]  # in the gallery, without a probe
     disclosed: frozenset[str]
     unscored: int  # people who lack data on one side
     day_share: float  # how much of `Protocol.day` the data fills
+    left_out: Mapping[str, int]  # by a split into days, under sentences that say why
 
 
 def split(store: Store, protocol: Protocol, seed: int) -> Split:
@@ -52,9 +56,14 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
     wanted = protocol.labels or (
         protocol.known_labels + protocol.released_labels if protocol.known_labels and protocol.released_labels else None
     )
-    name, known, released = _divide(_labelled(everyone, wanted), protocol, store.rate, seed)
+    left_out: Mapping[str, int] = {}
+    if protocol.by_days:
+        name, (known, released, left_out) = "cross-session", across_days(_labelled(everyone, wanted), protocol, store)
+    else:
+        name, known, released = _divide(_labelled(everyone, wanted), protocol, store.rate, seed)
     if name == "cross-session":
         known = keep_apart(known, released, gap_between_visits(released, protocol, store.rate), store.rate)
+    eligible = len(released if protocol.by_days else everyone)
     known = _labelled(known, protocol.known_labels)
     released = _labelled(released, protocol.released_labels)
     if protocol.min_sd:
@@ -70,18 +79,22 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
         advice = {
             "cross-session": "People need two sessions or days: name the session column, or use `split: temporal`.",
             "temporal": "Their recordings may be too short for `released_seconds` and the gap.",
+            "days": f"Ask for fewer days, or lower `day_hours` if a day holds under {protocol.day_hours:g} hours.",
         }
+        name = "days" if protocol.by_days else name
         raise TooFewPeople(
             f"the {name} split leaves {len(released)} of {store.people} people with both known and released data, "
             f"and at least two are needed. {'Lower `min_sd`.' if protocol.min_sd else advice.get(name, '')}".strip()
         )
-    absent, validation = _outsiders(sorted(released), protocol, seed)
+    absent, validation, unasked = _roles(sorted(released), protocol, seed)
     # Within one sitting the probe's clock would simply continue the gallery's, as would its weekday within one wear.
     one_wear = any(own[0].session == known[person][-1].session for person, own in released.items())
-    withheld = CLOCK_WORDS if name != "cross-session" else ("weekday",) if one_wear else ()
-    disclosed = frozenset(protocol.disclose or ()).difference(withheld)
-    unscored = len(everyone) - len(released)
-    return Split(name, known, released, _labelled(background, wanted), absent, validation, disclosed, unscored, share)
+    continues = one_wear and not (protocol.by_days and protocol.weekdays)
+    withheld = CLOCK_WORDS if name != "cross-session" else ("weekday",) if continues else ()
+    background = {person: in_days(bouts, store.rate) for person, bouts in _labelled(background, wanted).items()}
+    disclosed = protocol.disclosed.difference(withheld)
+    unscored = eligible - len(released)
+    return Split(name, known, released, background, absent, validation, unasked, disclosed, unscored, share, left_out)
 
 
 def set_aside(store: Store, share: float, seed: int) -> tuple[Side, Side]:
@@ -157,16 +170,16 @@ def _labelled(side: Side, labels: list[str] | None) -> Side:
     return by_person([bout for own in side.values() for bout in own if not labels or bout.label in labels])
 
 
-def _outsiders(people: list[int], protocol: Protocol, seed: int) -> tuple[frozenset[int], frozenset[int]]:
-    if not protocol.absent:
-        return frozenset(), frozenset()
-    absent, validation = (max(1, round(share * len(people))) for share in (protocol.absent, protocol.validation))
-    if len(people) - absent - validation < 2:
-        raise TooFewPeople(
-            f"with {len(people)} people, `absent` and `validation` leave fewer than two for the gallery."
-        )
-    order = np.random.default_rng(derive_seed(seed, "outsiders")).permutation(people).tolist()
-    return frozenset(order[:absent]), frozenset(order[absent : absent + validation])
+def _roles(people: list[int], protocol: Protocol, seed: int) -> tuple[frozenset[int], ...]:
+    """The absent people, the validation people, and those who are not asked about."""
+    one_side = (1 - protocol.overlap) / 2
+    shares = (protocol.absent, protocol.validation, 0) if protocol.absent else (one_side, 0, one_side)
+    counts = [max(1, round(share * len(people))) if share else 0 for share in shares]
+    if len(people) - sum(counts) < 2:
+        cause = "`absent` and `validation` leave" if protocol.absent else "`overlap` leaves"
+        raise TooFewPeople(f"with {len(people)} people, {cause} fewer than two for the gallery.")
+    order = np.random.default_rng(derive_seed(seed, "outsiders")).permutation(people)
+    return tuple(frozenset(part.tolist()) for part in np.split(order, np.cumsum(counts))[:-1])
 
 
 def _refuse_unknown_words(store: Store, protocol: Protocol) -> None:
@@ -175,7 +188,7 @@ def _refuse_unknown_words(store: Store, protocol: Protocol) -> None:
     disclosable = {name for own in store.attributes for name in own}
     disclosable |= set(CLOCK_WORDS if any(bout.clock == "dated" for bout in store.bouts) else ())
     for field, words in vars(protocol).items():
-        if isinstance(words, list | dict):
+        if isinstance(words, list | dict) and not field.endswith("_days"):
             choices = (
                 labels if field.endswith(("labels", "day")) else sessions if field.endswith("sessions") else disclosable
             )

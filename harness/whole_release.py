@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from harness.cell import Cell, Outcome
 from harness.defend import Defender, Release
-from harness.sides import Side
+from harness.sides import Side, in_days
 from harness.split import set_aside, trace_of
 from harness.store import Store
 from harness.trace import Trace
@@ -12,8 +12,11 @@ from harness.trace import Trace
 
 def release_whole(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Release]:
     """Everyone outside the background: their recordings, their clean traces, and what the defense makes of them."""
-    set_apart, everyone = set_aside(store, cell.protocol.background, cell.seed)
-    disclosed = frozenset(cell.protocol.disclose or ())
+    set_apart, everyone = (
+        {person: in_days(bouts, store.rate) for person, bouts in side.items()}
+        for side in set_aside(store, cell.protocol.background, cell.seed)
+    )
+    disclosed = cell.protocol.disclosed
     background, clean = (
         {person: trace_of(store, bouts, disclosed, one_sitting=False) for person, bouts in side.items()}
         for side in (set_apart, everyone)

@@ -11,6 +11,7 @@ import numpy as np
 
 import harness
 from harness import Attack, Dataset, Defense, Recording, Task, Trace
+from harness.scores import ScoreKeeper
 from harness.store import Store, write_store
 
 ROOT = Path(__file__).parents[1]
@@ -95,6 +96,13 @@ def row(results, metric, **columns):
 def standing(results, defense):
     [found] = [one for one in results.boards[0].standings if one.defense == defense]
     return found
+
+
+def keep_scores(chunks, probe_people, column_people):
+    keeper = ScoreKeeper(probe_people, column_people)
+    for chunk in chunks:
+        keeper.add(chunk)
+    return keeper.scores()
 
 
 def store_of(recordings):

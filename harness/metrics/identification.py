@@ -1,12 +1,15 @@
 """How often the true person is named, and how often guessing or luck would do as well."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.scores import Floats, Integers, Scores
 
 PERMUTATIONS = 1999
+_SIEVE = 2**22 - 3  # a prime
 
 
 def hits(scores: Scores, rank: int) -> Floats:
@@ -76,14 +79,29 @@ def shuffled_risks(repeats: Sequence[tuple[Scores, Integers]], population: int) 
         columns = len(scores.column_people)
         first = scores.top_scores == scores.top_scores[:, :1]
         pairs, pair = np.unique((scores.group[:, None] * columns + scores.top)[first], return_inverse=True)
-        gains = np.bincount(pair, np.repeat(weights[scores.group] / first.sum(axis=1), first.sum(axis=1)))
-        rng = np.random.default_rng(0)
-        for part in np.array_split(np.arange(PERMUTATIONS), 1 + population // 1000):
-            moved = _permutations(scores.column_people, population, len(part), rng)
-            wanted = scores.truth[:, 0] * columns + moved[:, scores.truth[:, 1]]
-            found = np.searchsorted(pairs, wanted) % len(pairs)
-            risks[part] += np.where(pairs[found] == wanted, gains[found], 0).sum(axis=1)
+        ties = first.sum(axis=1)
+        gains = np.bincount(pair, np.repeat(weights[scores.group] / np.maximum(ties, 1), ties))
+        # In a large gallery almost no pair gains, and a sieve shows that far faster than a search.
+        size = min(_SIEVE, (int(scores.group.max()) + 1) * columns)
+        sieve = np.zeros(size, np.bool_)
+        sieve[pairs % size] = True
+        starts = scores.truth[:, 0] * columns
+        for numbers, moved in _all_permutations(scores.column_people.tobytes(), population) if len(pairs) else ():
+            wanted = (starts + moved.take(scores.truth[:, 1], axis=1)).ravel()
+            likely = np.flatnonzero(sieve[wanted % size])
+            found = np.searchsorted(pairs, wanted[likely]) % len(pairs)
+            gained = np.where(pairs[found] == wanted[likely], gains[found], 0)
+            risks[numbers] += np.bincount(likely // len(starts), gained, len(numbers))
     return risks
+
+
+@lru_cache(maxsize=2)
+def _all_permutations(column_people: bytes, population: int) -> list[tuple[Integers, NDArray[np.unsignedinteger]]]:
+    """In batches, each with the numbers of its permutations."""
+    people, rng = np.frombuffer(column_people, np.int64), np.random.default_rng(0)
+    batches = np.array_split(np.arange(PERMUTATIONS), 1 + population // 100)
+    small = np.min_scalar_type(len(people))
+    return [(own, _permutations(people, population, len(own), rng).astype(small)) for own in batches if len(own)]
 
 
 def _permutations(column_people: Integers, population: int, count: int, rng: np.random.Generator) -> Integers:

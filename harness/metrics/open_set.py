@@ -99,7 +99,7 @@ def _resampled(trial: Trial, target_far: float, population: int) -> Floats:
     """A row for each resampling of people: the threshold, TMR, FAR, equal error rate, area, and TMR at FAR_GRID."""
     levels, level = np.unique(-trial.best, return_inverse=True)
     roles = (trial.members, trial.strangers(trial.absent), trial.strangers(trial.validation))
-    groups = [_weighted_probes(trial.scores, owners) for owners in roles]
+    groups = [weighted_probes(trial.scores, owners) for owners in roles]
     present, absent, validation = (probes for probes, _, _ in groups)
     right = hits(trial.scores, 1)[present]
 
@@ -126,7 +126,7 @@ def _rate(rates: Floats, draws: Floats, sharing: float) -> Estimate:
     return estimate(fixed.value, max(0, min(fixed.low, low)), min(1, max(fixed.high, high)))
 
 
-def _weighted_probes(scores: Scores, owners: Integers) -> tuple[Integers, Integers, Floats]:
+def weighted_probes(scores: Scores, owners: Integers) -> tuple[Integers, Integers, Floats]:
     """Every (probe, person) of these owners, with weights that sum to one for each person."""
     order = np.argsort(scores.group, kind="stable")
     of_group = np.split(order, np.cumsum(np.bincount(scores.group))[:-1])

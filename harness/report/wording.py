@@ -18,7 +18,7 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
 
 
-_NOT_SHARES = ("auc", "epsilon", "epsilon_person", "least_probe_seconds")
+_NOT_SHARES = ("auc", "epsilon", "least_probe_seconds", "groups", "smallest_group", "binomial_p")
 
 
 def percent(rate: float) -> str:
@@ -46,7 +46,7 @@ def interval(figure: Estimate | Mark | Row, show: Callable[[float], str] = perce
 
 def scale_of(row: Row) -> Callable[[float], str]:
     """A task's metric may be anything, so it is never shown as a share."""
-    return number if row.kind == "task" or row.metric in _NOT_SHARES else percent
+    return number if row.kind == "task" or row.metric.startswith(_NOT_SHARES) else percent
 
 
 def listed(marks: list[Mark]) -> str:

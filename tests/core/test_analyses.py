@@ -12,9 +12,8 @@ from harness.embedding import distance_shares, entropy_gain
 from harness.metrics.identification import hits_among
 from harness.metrics.open_set import threshold
 from harness.protocol import Protocol
-from harness.scores import keep_scores
 from harness.split import split
-from support import Mean, Planted, noise, row, run, store_of
+from support import Mean, Planted, keep_scores, noise, row, run, store_of
 
 
 def analysis(results, title):

@@ -13,7 +13,8 @@ from harness.metrics.intervals import bootstrap_interval, rate_interval
 from harness.protocol import Protocol
 from harness.resampling import person_weights
 from harness.risk import measure_attack, worst_case
-from harness.scores import TOP, keep_scores
+from harness.scores import TOP
+from support import keep_scores
 
 
 def kept(table, owners=None, columns=None):
