@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from harness.kit.confusion import confusion_metrics, confusion_tally, labelled_recordings
     from harness.kit.downloads import download_folder
     from harness.kit.features import window_features
+    from harness.kit.forest import Forests
+    from harness.kit.forest_ranks import Ranks
     from harness.kit.resampling import Resampled, resample
     from harness.kit.reshaping import at_rate, earlier_and_later
     from harness.kit.units import one_g
@@ -29,6 +31,10 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import downloads as module
             case "window_features":
                 from harness.kit import features as module
+            case "Forests":
+                from harness.kit import forest as module
+            case "Ranks":
+                from harness.kit import forest_ranks as module
             case "Resampled" | "resample":
                 from harness.kit import resampling as module
             case "at_rate" | "earlier_and_later":
@@ -49,6 +55,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
 __all__ = [
     "AttributeMatcher",
     "Bins",
+    "Forests",
+    "Ranks",
     "Resampled",
     "at_rate",
     "combination",
