@@ -13,6 +13,7 @@ from harness.defense_sweeps import defense_sweeps
 from harness.demography import Demography
 from harness.embedding import DISTANCE_BINS
 from harness.metrics.binomial import binomial_p
+from harness.report.wording import literal
 from harness.results import Analysis, Mark, Row
 from harness.risk import Attacked, mark_of, with_aids, worst_of
 from harness.settings import Setting
@@ -207,7 +208,7 @@ class Analyst:
 
 
 def _name(setting: Setting) -> str:
-    parts = [
-        f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}" for name, value in setting.swept.items()
-    ]
-    return ", ".join(parts) or "as set"
+    shown = {
+        name: f"{value:g}" if isinstance(value, float) else literal(value) for name, value in setting.swept.items()
+    }
+    return ", ".join(f"{name} {value}" for name, value in shown.items()) or "as set"

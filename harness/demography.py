@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from harness.aids import AIDS
 from harness.board import Tables
 from harness.protocol import CLOCK_WORDS
-from harness.report.wording import percent
+from harness.report.wording import parameters, percent
 from harness.results import Analysis, Mark, Row
 from harness.risk import Attacked, mark_of, worst_case
 from harness.settings import Setting
@@ -47,6 +47,11 @@ class Demography:
             for setting in settings
             if (groups := _groups(tables.attacked[chain, setting].values()))
         }
+        # Of the settings that disclose the same attributes, the one with the most people speaks for all.
+        undefended = {s: groups.people for (chain, s), groups in self.groups.items() if chain is tables.plan.baseline}
+        self.fullest: dict[str, Setting] = {}
+        for setting in sorted(undefended, key=lambda setting: -undefended[setting]):
+            self.fullest.setdefault(_disclosed(setting), setting)
 
     def rows(self) -> Iterator[Row]:
         for (chain, setting), groups in self.groups.items():
@@ -65,23 +70,24 @@ class Demography:
                     )
 
     def notes(self) -> Iterator[str]:
-        for (chain, setting), groups in self.groups.items():
-            if chain is self.tables.plan.baseline:
-                sizes = f"of {min(groups.people_by_size):,} to {max(groups.people_by_size):,}"
-                note = f"By {_disclosed(setting)}, the released people fall into {groups.count:,.0f} groups {sizes}"
-                note += f", and {percent(groups.share(1, 1))} are unique"
-                for (spec, knowledge), attacked in self.tables.attacked[chain, setting].items():
-                    if spec.cls.is_baseline and attacked.figures and knowledge == "naive":
-                        note += f"; '{spec.label}' alone names {percent(attacked.figures['rank1'][0].value)}"
-                yield f"{note}."
+        for disclosed, setting in self.fullest.items():
+            groups = self.groups[self.tables.plan.baseline, setting]
+            sizes = f"of {min(groups.people_by_size):,} to {max(groups.people_by_size):,}"
+            note = f"By {disclosed}, the {groups.people:,.0f} released people fall into {groups.count:,.0f} groups"
+            note += f" {sizes}, and {percent(groups.share(1, 1))} are unique"
+            for (spec, knowledge), attacked in self.tables.attacked[self.tables.plan.baseline, setting].items():
+                if spec.cls.is_baseline and attacked.figures and knowledge == "naive":
+                    note += f"; '{spec.label}' alone names {percent(attacked.figures['rank1'][0].value)}"
+            yield f"{note}."
 
     def analyses(self) -> Iterator[Analysis]:
         series: dict[str, list[Mark]] = {}
         for (chain, setting), groups in self.groups.items():
-            if not chain.active or groups != self.groups.get((self.tables.plan.baseline, setting)):
+            differs = not chain.active or groups != self.groups.get((self.tables.plan.baseline, setting))
+            if differs and setting in self.fullest.values():
                 lowest = [1, *(size + 1 for size in _BANDS.values())]
                 marks = [Mark(x=x, value=groups.share(low, _BANDS[x])) for x, low in zip(_BANDS, lowest, strict=False)]
-                series.setdefault(f"{chain.label}: {_disclosed(setting)}", marks)
+                series[f"{chain.label}: {_disclosed(setting)}"] = marks
         yield Analysis(
             title="Demographic groups",
             caption="People with the same published attributes form a group. Whoever is alone in theirs can be named "
@@ -90,8 +96,7 @@ class Demography:
             y_label="Share of the released people",
             series=series,
         )
-        undefended = {_disclosed(s): s for chain, s in reversed(self.groups) if chain is self.tables.plan.baseline}
-        for disclosed, setting in reversed(undefended.items()):
+        for disclosed, setting in self.fullest.items():
             yield self._attacks(self.tables.plan.baseline, setting, disclosed)
 
     def _attacks(self, chain: Chain, setting: Setting, disclosed: str) -> Analysis:
@@ -100,10 +105,11 @@ class Demography:
             for aid, own in ({"": attacked, **attacked.aided} if knowledge == "naive" else {}).items():
                 risk = worst_case({spec.label: own}, aided=False)
                 series.setdefault(AIDS[aid].strip() or "by itself", []).append(mark_of(spec.label, risk))
+        where = f", at {parameters(setting.swept)}" if setting.swept else ""
         return Analysis(
             title=f"Attack by attack, with {disclosed} disclosed",
-            caption="On undefended data. Attributes put the people who fit first; assignment uses each name once. "
-            "Some attacks read the attributes by themselves.",
+            caption=f"On undefended data{where}. Attributes put the people who fit first; assignment uses each name "
+            "once. Some attacks read the attributes by themselves.",
             x_label="Attack",
             y_label="People identified",
             series=series,

@@ -122,8 +122,11 @@ class Protocol:
         if in_sessions or self.known_seconds or self.released_seconds:
             raise ValueError("give the sides in one way: in days, in sessions or in seconds")
         if self.weekdays is None:
-            if self.weeks or isinstance(self.known_days, list) or isinstance(self.released_days, list):
-                raise ValueError("give the days either as numbers, or as weekdays with `weeks`")
+            counts = [days for days in (self.known_days, self.released_days) if isinstance(days, int)]
+            if isinstance(self.known_days, list) or isinstance(self.released_days, list):
+                raise ValueError("give the days of both sides either as numbers or as weekdays")
+            if self.weeks and max(counts) > 7 * self.weeks:
+                raise ValueError(f"{max(counts)} days on a side do not fit in `weeks: {self.weeks}`")
         elif both := [name for name in self.weekdays[0] if name in self.weekdays[1]]:
             raise ValueError(f"'{both[0]}' is both known and released; to take it from other weeks, count days instead")
         elif not all(self.weekdays):

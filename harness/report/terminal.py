@@ -81,7 +81,8 @@ def _notes(results: Results, boards: list[Leaderboard]) -> Iterator[tuple[str, s
     for failure in results.failures:
         yield "Failed:", failure, "red"
     for label, parts in wording.guarantees(results).items():
-        sentence = "ε = {epsilon}, δ = {delta}; ε = {person} for a whole person. Not covered: {not_covered}."
+        whole = "" if parts["epsilon"].endswith("per person") else "; ε = {person} for a whole person"
+        sentence = "ε = {epsilon}, δ = {delta}" + whole + ". Not covered: {not_covered}."
         yield f"{label}:", sentence.format_map(parts), "bold"
     yield "Note:", wording.LOWER_BOUND, "bold"
 

@@ -13,6 +13,7 @@ from harness_linkage.defenses.generalize import Generalize
 from harness_linkage.defenses.laplace_counts import LaplaceCounts
 from harness_linkage.defenses.pool import Pool
 from harness_linkage.tasks.active_minutes import ActiveMinutes
+from harness_linkage.tasks.attribute_detail import AttributeDetail
 from harness_linkage.tasks.condition import Condition
 from harness_linkage.tasks.daily_curve import DailyCurve
 from harness_linkage.tasks.daily_total import DailyTotal
@@ -35,4 +36,4 @@ def harness_defenses() -> list[type[Defense]]:
 
 @hookimpl
 def harness_tasks() -> list[type[Task]]:
-    return [DailyTotal, ActiveMinutes, DailyCurve, Condition]
+    return [DailyTotal, ActiveMinutes, DailyCurve, Condition, AttributeDetail]

@@ -100,7 +100,8 @@ def test_weekdays_need_dates_and_counts_do_not():
     ("protocol", "message"),
     [
         ({"known_days": ["Monday", "TUES"], "released_days": ["Tu"]}, "'tue' is both known and released"),
-        ({"known_days": ["mon"], "released_days": 2}, "either as numbers, or as weekdays"),
+        ({"known_days": ["mon"], "released_days": 2}, "either as numbers or as weekdays"),
+        ({"known_days": 8, "released_days": 2, "weeks": 1}, "8 days on a side do not fit"),
         ({"known_days": ["mnday"]}, "known_days"),
         ({"weeks": 1, "split": "temporal"}, "are for `split: days`"),
         ({"known_days": 2, "released_count": 1}, "in one way"),

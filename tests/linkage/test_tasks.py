@@ -8,6 +8,7 @@ from harness_linkage.datasets.depresjon import Depresjon
 from harness_linkage.defenses.aggregate import Aggregate
 from harness_linkage.defenses.pool import Pool
 from harness_linkage.tasks.active_minutes import ActiveMinutes
+from harness_linkage.tasks.attribute_detail import AttributeDetail
 from harness_linkage.tasks.condition import Condition
 from harness_linkage.tasks.daily_curve import DailyCurve
 from harness_linkage.tasks.daily_total import DailyTotal
@@ -150,3 +151,11 @@ def test_depresjon_keeps_its_totals_and_its_patients_in_hourly_bins(real_data):
     )
     assert support.row(results, "rse", defense="aggregate").value < 0.001
     assert support.row(results, "balanced_accuracy", defense="aggregate").value > 0.6
+
+
+@pytest.mark.parametrize(("shown", "bits"), [({"age": 20}, 2), ({"age": "20..21"}, 1), ({"age": 22}, 0), ({}, 0)])
+def test_an_attribute_keeps_the_bits_that_narrow_four_people_down(shown, bits):
+    own, *others = (Trace(np.ones((1, 1)), 1, attributes={"age": age}) for age in (20, 21, 22, 23))
+    task = AttributeDetail()
+    task.fit([Example(other, other, [], []) for other in others])
+    assert task.tally(Example(own, own.replace(attributes=shown), [], [])) == (bits, 2)
