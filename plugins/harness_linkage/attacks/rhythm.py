@@ -170,9 +170,10 @@ def _batches(owners: Iterable[Sequence[Trace]], view: _View, size: int = 1) -> I
     numbers: dict[tuple[int, tuple[int, int]], int] = {}
 
     def batch() -> _Batch:
-        levels, coverage = np.concatenate([t.levels for t in tables]), np.concatenate([t.coverage for t in tables])
+        # Each table's mean comes first, since someone with no data in the view's hours keeps their whole day.
+        coverage = np.concatenate([table.coverage.mean(axis=1, dtype=np.float64) for table in tables])
         owner = np.unique([owner for owner, _ in numbers], return_inverse=True)[1]
-        return _Batch(levels, coverage.mean(axis=1, dtype=np.float64), np.array(day), owner)
+        return _Batch(np.concatenate([table.levels for table in tables]), coverage, np.array(day), owner)
 
     for owner, traces in enumerate(owners):
         for trace in traces:
