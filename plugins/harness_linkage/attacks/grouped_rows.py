@@ -16,6 +16,7 @@ Integers = NDArray[np.int64]
 PAPER_MINUTES = 20
 _FEWEST_BINS = 12  # in a short recording, as far as one-minute bins allow
 _SLIVER = 0.25  # of a trace's fullest day; a day with less data would be mostly filling
+_SHORT_MINUTES = 360  # recorded in a day; with less, a recording's own level says more than its hours do
 _ROWS = 100_000  # beyond which replays are averaged
 _SAMPLED_TRACES = 200
 
@@ -32,13 +33,18 @@ class Layout:
     def __init__(self, gallery: Sequence[Trace], minutes: float | None) -> None:
         sample = gallery[:: len(gallery) // _SAMPLED_TRACES + 1]
         day_counts = [len(days.by_day(trace, 1).keys) for trace in sample]
+        recorded = np.median([trace.seconds / 60 / count for trace, count in zip(sample, day_counts, strict=True)])
         if minutes is None:
-            recorded = np.median([trace.seconds / 60 / count for trace, count in zip(sample, day_counts, strict=True)])
             minutes = float(np.clip(recorded / _FEWEST_BINS, 1, PAPER_MINUTES))
         self.bins = max(1, round(days.DAY / max(60 * minutes, 1 / max(trace.rate for trace in gallery))))
         self.channels = len(days.intensity(gallery[0]).channels)
         self.days_a_trace = float(np.mean(day_counts))
         self.used = np.zeros(self.bins, bool)
+        self.typical = np.full((self.bins, self.channels), np.nan, np.float32)
+        if recorded >= _SHORT_MINUTES:
+            levels = np.concatenate([days.by_day(trace, self.bins).levels for trace in sample])
+            seen = ~np.isnan(levels).all(axis=(0, 2))
+            self.typical[seen] = np.nanmedian(levels[:, seen], axis=0)
 
     def gallery_rows(self, traces_by_owner: Sequence[Sequence[Trace]]) -> GalleryRows:
         """Where there are too many replays to keep, they are averaged in a few bundles, so that none is wasted."""
@@ -70,7 +76,11 @@ class Layout:
         return levels.compress(self.used, axis=1).reshape(len(levels), -1)
 
     def _filled(self, trace: Trace) -> tuple[Levels, list[tuple[int, int]], NDArray[np.bool_]]:
-        """Its days, their keys and the bins with data. A hole gets the trace's mean for that bin, or else for all."""
+        """Its days, their keys and the bins with data.
+
+        A hole gets the mean of that bin over the trace's other days and the gallery's median day. Short recordings have
+        no median day, and fall back on their overall mean, which in a whole day would pass for movement at night.
+        """
         levels, coverage, keys, _ = days.by_day(trace, self.bins)
         if levels.shape[2] != self.channels:
             raise NotApplicable(f"it learned from {self.channels} channels, and was given {levels.shape[2]}")
@@ -78,6 +88,7 @@ class Layout:
             return levels, keys, coverage[0] > 0
         weights = coverage[..., None]
         sums, shares = (np.nan_to_num(levels) * weights).sum(axis=0), weights.sum(axis=0)
-        usual = np.where(shares > 0, sums / np.where(shares > 0, shares, 1), sums.sum(axis=0) / shares.sum())
+        own = np.where(shares > 0, sums / np.where(shares > 0, shares, 1), sums.sum(axis=0) / shares.sum())
+        usual = np.where(np.isnan(self.typical), own, (sums + self.typical) / (shares + 1))
         kept = np.flatnonzero(coverage.sum(axis=1) >= _SLIVER * coverage.sum(axis=1).max())
         return np.where(weights > 0, levels, usual)[kept], [keys[day] for day in kept], shares[:, 0] > 0
