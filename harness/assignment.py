@@ -13,6 +13,7 @@ from harness.scores import TOP, Floats, Integers, Scores
 
 MOST_DENSE = 2**24  # scores; a larger table is assigned from each probe's best ones
 _STEPS = 2**24  # in which the sparse solver sees scores, since it may never end on fractions
+_STEPS_IN_A_CLOSE_CALL = 64
 
 
 def assigned(scores: Scores, probes: int, table: Floats | None) -> Scores:
@@ -56,8 +57,7 @@ def _from_best(scores: Scores, probes: int) -> tuple[Integers, Integers, Integer
     from scipy.sparse import csr_array, eye_array, hstack
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    gains = scores.top_scores[:probes] - scores.top_scores[:probes, -1:]
-    steps = np.ceil(gains * (_STEPS / (gains.max() or 1)))
+    steps = _gains(scores.top_scores[:probes])
     # Those who tie with the last score drop out together, so that equal people stay equal.
     rows, places = np.nonzero(steps)
     people = len(scores.column_people)
@@ -70,6 +70,20 @@ def _from_best(scores: Scores, probes: int) -> tuple[Integers, Integers, Integer
         return _kinds(lines.indices[a:b].tobytes() + lines.data[a:b].tobytes() for a, b in spans)
 
     return rows[columns < people], columns[columns < people], kinds(graph), kinds(graph.T.tocsr())
+
+
+def _gains(top_scores: Floats) -> Floats:
+    """Each score's lead over its probe's last, in whole steps.
+
+    A few huge leads, such as those of the people who fit the attributes, are cut short, or close calls would all tie.
+    """
+    behind = top_scores[:, :1] - top_scores
+    closest = behind.min(axis=1, where=behind > 0, initial=np.inf)
+    if np.isinf(closest).all():
+        return behind
+    step = min(behind.max() / _STEPS, np.quantile(closest[np.isfinite(closest)], 0.1) / _STEPS_IN_A_CLOSE_CALL)
+    lost = np.ceil((behind / step).clip(max=_STEPS))
+    return np.asarray(lost[:, -1:] - lost)
 
 
 def _kinds(contents: Iterable[bytes]) -> Integers:

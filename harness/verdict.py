@@ -19,7 +19,7 @@ def verdict(undefended: Standing, standings: Sequence[Standing], limits: Mapping
 def _finding(undefended: Standing) -> str:
     if undefended.risk is None:
         return f"The risk of the undefended data could not be measured ({undefended.note})."
-    people = f"{undefended.people} {'simulated ' if 'simulated' in undefended.flags else ''}people"
+    people = f"{undefended.people or 0:,} {'simulated ' if 'simulated' in undefended.flags else ''}people"
     attacker = "someone who holds the clean original" if "same-recording" in undefended.flags else "the best attack"
     found = f"Without a defense, {attacker} named the right person {percent(undefended.risk.value)} of the time"
     found += f" (at {parameters(undefended.setting)})" if undefended.setting else ""

@@ -52,6 +52,15 @@ def test_a_large_gallery_is_assigned_from_its_best_scores_as_from_all():
     assert hits(assigned(tied, 600, None), 1) == pytest.approx(1 / np.bincount(groups)[groups])
 
 
+def test_huge_leads_do_not_drown_the_close_calls_of_a_large_assignment():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(100, size=600)
+    table = rng.normal(size=(600, 600)) + np.eye(600) - 1e9 * (groups[:, None] != groups)
+    exact = linear_sum_assignment(table, maximize=True)[1] == np.arange(600)
+    found = hits(assigned(keep_scores([table], singles(600), singles(600)), 600, None), 1)
+    assert found.mean() == pytest.approx(exact.mean(), abs=0.01)
+
+
 @pytest.mark.parametrize("gallery", ["known", "released"])
 def test_the_worst_case_includes_the_assignment(gallery):
     # Under a shift, the naive attacker's probes all lie nearest to one person, until each name is used once.
