@@ -54,6 +54,11 @@ def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     assert "Without a defense" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("number", range(len(blocks("kit.md", "python"))))
+def test_the_kits_examples_run_and_their_assertions_hold(number):
+    exec(blocks("kit.md", "python")[number], {})
+
+
 def test_the_reference_scenario_is_valid(tmp_path):
     (tmp_path / "s.yaml").write_text(blocks("scenarios.md", "yaml")[0])
     assert len(Reader.open(tmp_path / "s.yaml", discover()).read().defenses) == 4

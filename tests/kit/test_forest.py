@@ -1,4 +1,3 @@
-import re
 
 import numba
 import numpy as np
@@ -9,7 +8,6 @@ from hypothesis.extra.numpy import arrays
 from sklearn.ensemble import RandomForestClassifier
 
 from harness import kit
-from support import ROOT
 
 
 def blobs(classes, rows_each, signal, seed=0):
@@ -127,9 +125,3 @@ def test_ranks_are_quantiles_and_a_common_value_takes_the_middle_of_its_run():
 def test_bad_arguments_are_refused_before_a_kernel_sees_them(call, message):
     with pytest.raises(ValueError, match=message):
         call()
-
-
-@pytest.mark.parametrize("section", ["Random forests", "Attributes", "Reading tables"])
-def test_the_manuals_example_runs(section):
-    page = (ROOT / "docs" / "kit.md").read_text(encoding="utf-8")
-    exec(re.search(rf"## {section}\n.*?```python\n(.*?)```", page, re.DOTALL)[1], {})

@@ -56,7 +56,7 @@ class SimulatedCohort(Dataset):
             description="How alike a person's days are; at 0, activity tells no more than the attributes. "
             "The default was set so that a forest finds about the paper's 6% of 4,720 people",
         ),
-    ] = 0.6
+    ] = 0.75
     cohort_seed: Annotated[int, Field(ge=0, description="Picks the cohort; the scenario's seed does not")] = 0
 
     def check(self) -> None:
