@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.board import Tables
 from harness.parameters import parameters_of
-from harness.report.wording import parameters
+from harness.report.wording import WORST_CASE, parameters
 from harness.results import Analysis, Mark
 from harness.risk import mark_of, worst_case
 from harness.settings import Setting
@@ -22,7 +22,7 @@ def defense_sweeps(tables: Tables, settings: Sequence[Setting]) -> Iterator[Anal
         first, last = points[0][1].label, points[-1][1].label
         for group in [[setting] for setting in settings] if len(settings) <= _MOST_SETTINGS else [list(settings)]:
             where = f", at {parameters(group[0].swept)}" if len(group) == 1 and group[0].swept else ""
-            series = {"worst case": [_mark(tables, chain, group, x, None) for x, chain in points]}
+            series = {WORST_CASE: [_mark(tables, chain, group, x, None) for x, chain in points]}
             for attack in tables.plan.attacks if len(tables.plan.attacks) > 1 else ():
                 marks = [_mark(tables, chain, group, x, attack.label) for x, chain in points]
                 if any(mark.value is not None for mark in marks):

@@ -14,6 +14,7 @@ from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
 from harness.report.charts import LONGEST_NAME, MOST_NAMED, Chart, Point
+from harness.report.wording import WORST_CASE
 
 # Okabe and Ito's palette, which survives colour blindness. Seven colours and eight shapes give 56 distinct pairs.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]
@@ -109,7 +110,10 @@ def _series(axes: Axes, chart: Chart) -> None:
         axes.vlines(xs, [point.y[1] for point in points], [point.y[2] for point in points], colour, alpha=0.35)
         joined = len(points) > 1 and chart.kind not in ("risk", "groups")
         label = "" if chart.kind == "risk" else label
-        axes.plot(xs, ys, color=colour, marker=marker, linestyle="-" if joined else "", lw=1, label=label, zorder=3)
+        if name == WORST_CASE:  # it runs along other lines, which would hide a thin one
+            axes.plot(xs, ys, color=colour, lw=7, alpha=0.3, solid_capstyle="round", label=label)
+        else:
+            axes.plot(xs, ys, color=colour, marker=marker, ls="-" if joined else "", lw=1, label=label, zorder=3)
 
 
 def _references(axes: Axes, chart: Chart, points: list[Point]) -> None:

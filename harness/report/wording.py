@@ -9,6 +9,7 @@ from harness.results import FLAGS, Board, Estimate, Mark, Results, Row, Standing
 
 LOWER_BOUND = "Risk is a lower bound: a stronger attack, or an attacker with more data, may identify more people."
 FRONT = "On the Pareto front: no other defense has both lower risk and higher utility."
+WORST_CASE = "worst case"
 UNRANKED = {"failed": "(failed)", "not_applicable": "(n/a)", "ok": ""}
 CAVEATS = ("simulated", "partial", "inconclusive", "suppressed")  # flags without which a risk would be misread
 
