@@ -15,7 +15,9 @@ from harness.store import Bout, Store
 
 INCOMPLETE = "People excluded for lack of the whole days that the protocol asks for"
 CONSTANT = "People excluded because their data never varies"
-UNWORN = "Days taken as missing because their data never varies"
+UNWORN = "Days or sessions taken as missing because their data never varies"
+
+_GLANCE = 1000  # samples, in which nearly all real data varies
 
 Days = dict[int, list[Visit]]  # by person
 
@@ -37,6 +39,13 @@ def across_days(everyone: Side, protocol: Protocol, store: Store) -> tuple[Side,
     known, released = _by_weekday(days, protocol) if protocol.weekdays else _by_count(days, protocol)
     left_out[INCOMPLETE] = len(days) - len(released)
     return _joined(known), _joined(released), +left_out
+
+
+def worn(visits: Days, store: Store) -> tuple[Days, Counter[str]]:
+    """Without the visits whose data never varies. A device is left in a drawer last, just where a release is taken."""
+    values = np.asarray(store.values)
+    kept = {person: [v for v in own if not _is_constant(v, values)] or own for person, own in visits.items()}
+    return kept, +Counter({UNWORN: sum(len(own) - len(kept[person]) for person, own in visits.items())})
 
 
 def _by_weekday(days: Days, protocol: Protocol) -> tuple[Days, Days]:
@@ -93,7 +102,7 @@ def _is_constant(bouts: Sequence[Bout], values: np.ndarray) -> bool:
     """A lone sample, such as a daily total, is constant if it is zero."""
     parts = [values[start:stop] for bout in bouts for start, stop, _ in bout.spans]
     first = parts[0][0] if len(parts) > 1 or len(parts[0]) > 1 else 0
-    return not any((part != first).any() for part in parts)
+    return not any((part != first).any() for part in (parts[0][:_GLANCE], *parts))
 
 
 def _joined(days: Days) -> Side:

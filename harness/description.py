@@ -84,6 +84,8 @@ def describe_findings(undefended: Standing, results: Results) -> list[str]:
             f"Attacks did better after {higher[-1].label} than without a defense. An attacker can apply it to "
             "undefended data too, so that data is at least as exposed."
         )
+    idle = [row for row in results.rows if row.kind == "task" and row.defense == undefended.defense]
+    notes += [f"The task '{row.plugin}' does not apply: {row.note}." for row in idle if row.status == "not_applicable"]
     close = [row for row in results.rows if row.metric == "rank5" and row.defense == undefended.defense and row.low]
     best = max(close, key=lambda row: (row.low or 0) - (row.chance or 0), default=None)
     if "inconclusive" in undefended.flags and best and (best.low or 0) > (best.chance or 0) + _CLEARLY:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.cache import derive_seed
-from harness.days import across_days
+from harness.days import across_days, worn
 from harness.errors import InputError, did_you_mean
 from harness.fingerprint import COPIED, STRETCH, places_in
 from harness.narrow import as_day, day_share, limited, livelier
@@ -45,7 +45,7 @@ class Split:
     disclosed: frozenset[str]
     unscored: int  # people who lack data on one side
     day_share: float  # how much of `Protocol.day` the data fills
-    left_out: Mapping[str, int]  # by a split into days, under sentences that say why
+    left_out: Mapping[str, int]  # under sentences that say why
 
 
 def split(store: Store, protocol: Protocol, seed: int) -> Split:
@@ -56,11 +56,11 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
     wanted = protocol.labels or (
         protocol.known_labels + protocol.released_labels if protocol.known_labels and protocol.released_labels else None
     )
-    left_out: Mapping[str, int] = {}
+    left_out: Mapping[str, int]
     if protocol.by_days:
         name, (known, released, left_out) = "cross-session", across_days(_labelled(everyone, wanted), protocol, store)
     else:
-        name, known, released = _divide(_labelled(everyone, wanted), protocol, store.rate, seed)
+        name, known, released, left_out = _divide(_labelled(everyone, wanted), protocol, store, seed)
     if name == "cross-session":
         known = keep_apart(known, released, gap_between_visits(released, protocol, store.rate), store.rate)
     eligible = len(released if protocol.by_days else everyone)
@@ -146,24 +146,27 @@ def _hashes(store: Store, bouts: Iterable[Bout]) -> NDArray[np.int64]:
     return np.concatenate([hashes[first:last] for first, last in edges])
 
 
-def _divide(everyone: Side, protocol: Protocol, rate: float, seed: int) -> tuple[str, Side, Side]:
+def _divide(everyone: Side, protocol: Protocol, store: Store, seed: int) -> tuple[str, Side, Side, Mapping[str, int]]:
     if protocol.split == "cross-session" and (protocol.known_seconds or protocol.released_seconds):
         raise InputError(
             "seconds divide recordings, not sessions; use `split: temporal`, or `known_limit` and `probe`."
         )
     if protocol.split == "same-recording" or not everyone:
-        return protocol.split, everyone, everyone
+        return protocol.split, everyone, everyone, {}
     if protocol.split != "temporal" and (protocol.known_sessions or protocol.released_sessions):
-        return "cross-session", *across_named_sessions(everyone, protocol)
-    visits = {person: visits_of(bouts, rate) for person, bouts in everyone.items()}
+        return "cross-session", *across_named_sessions(everyone, protocol), {}
+    visits, unworn = worn({person: visits_of(bouts, store.rate) for person, bouts in everyone.items()}, store)
     if protocol.split == "temporal":  # of a recording of several days, the earlier and later parts are whole days
         suited = sum(own[0][0].day is not None for own in visits.values())
     else:
         suited = sum(len(own) > 1 for own in visits.values())
     asked = protocol.split == "cross-session" or (protocol.split == "auto" and protocol.released_count)
     if asked or (suited >= max(2, len(visits) / 2) and not (protocol.known_seconds or protocol.released_seconds)):
-        return "cross-session", *across_visits(visits, protocol.released_count)
-    return "temporal", *within_recordings(everyone, protocol, rate, np.random.default_rng(derive_seed(seed, "parts")))
+        return "cross-session", *across_visits(visits, protocol.released_count), unworn
+    if unworn:
+        everyone = {person: [bout for visit in own for bout in visit] for person, own in visits.items()}
+    rng = np.random.default_rng(derive_seed(seed, "parts"))
+    return "temporal", *within_recordings(everyone, protocol, store.rate, rng), unworn
 
 
 def _labelled(side: Side, labels: list[str] | None) -> Side:

@@ -2,7 +2,15 @@
 name: depresjon
 dataset: depresjon
 protocol: {split: days, known_days: [mon, tue, wed], released_days: [thu, fri], weeks: 1}
-attacks: [demographics, features, linkage-rf, linkage-svm, metadata, rhythm, routine]
+attacks:
+  - demographics
+  - features
+  - linkage-rf
+  - linkage-svm
+  - metadata
+  # Calibration recognises the device, which each person kept throughout. Without it, only behaviour counts.
+  - {name: rhythm, calibration: [true, false]}
+  - routine
 defenses:
   - none
   - {name: aggregate, minutes: [1, 5, 20, 60, 240, 1440]}

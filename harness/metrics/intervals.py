@@ -38,8 +38,8 @@ def bootstrap_interval(draws: Floats, people: int, worst: float, best: float) ->
     """`draws` holds a figure and then its value under each resampling of people."""
     value = float(draws[0])
     floor, ceiling = sorted((worst, best))
-    if np.ptp(draws) < 1e-9 or people < 2:
-        # Everyone agreed, yet up to this share of the population could be at either end of the scale.
+    if np.ptp([value, *np.quantile(draws[1:], [0.025, 0.975])]) < 1e-9 or people < 2:
+        # The resamplings agree, yet up to this share of the population could be at either end of the scale.
         unseen = 1 - 0.025 ** (1 / people) if floor - 1e-9 <= value <= ceiling + 1e-9 else 0
         return estimate(value, value + unseen * min(0, floor - value), value + unseen * max(0, ceiling - value))
     # Percentiles alone are too narrow for few people.

@@ -26,10 +26,17 @@ def has_days(outline: Outline) -> bool:
     return outline.session_seconds >= _WAKING_DAY
 
 
+def is_intensity(trace: Trace) -> bool:
+    """Whether a value means the same however long its sample lasts, as steps/min does and steps does not."""
+    return trace.units.casefold().endswith(("/min", "/minute", "per minute")) or trace.units in ("mg", "bpm")
+
+
 def intensity(trace: Trace) -> Trace:
-    """Raw acceleration as ENMO in mg. Anything else is taken for an intensity already."""
+    """Raw acceleration as ENMO in mg, and amounts in each sample as amounts a minute."""
     if trace.kind != "acceleration":
-        return trace
+        if is_intensity(trace):
+            return trace
+        return trace.replace(values=trace.values * (60 * trace.rate), units=f"{trace.units.partition('/')[0]}/min")
     axes = trace.values[:, :3]
     enmo = np.maximum(np.sqrt(np.einsum("ij,ij->i", axes, axes)) / kit.one_g(trace) - 1, 0)
     return trace.replace(values=1000 * enmo[:, None], kind="counts", units="mg", channels=("enmo",))

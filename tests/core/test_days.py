@@ -111,3 +111,11 @@ def test_weekdays_need_dates_and_counts_do_not():
 def test_days_that_make_no_sense_are_refused(protocol, message):
     with pytest.raises(InputError, match=message):
         run(protocol=protocol)
+
+
+def test_the_default_split_releases_the_last_worn_days_and_not_those_in_a_drawer():
+    values = np.concatenate([np.random.default_rng(0).poisson(50, (4 * 24, 1)), np.zeros((4 * 24, 1))])
+    store = store_of(Recording(f"p{p}", Trace(values * (p + 1), 1 / 3600), start=datetime(2024, 1, 1)) for p in (0, 1))
+    sides = split(store, Protocol(), 0)
+    assert [bout.start.day for bout in sides.released[0]] == [3, 4]
+    assert sides.left_out == {UNWORN: 8}

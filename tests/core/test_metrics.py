@@ -168,3 +168,7 @@ def test_the_area_under_the_roc_agrees_with_scikit_learn_when_everyone_is_named_
         open_table(best, [0, 1, 2, 3] + [0] * 26), absent=list(range(4, 24)), validation=list(range(24, 30))
     )
     assert value(attacked, "auc") == pytest.approx(roc_auc_score(np.arange(24) < 4, best[:24]))
+
+
+def test_an_interval_keeps_a_width_when_only_rare_resamplings_differ():
+    assert bootstrap_interval(np.array([0] * 499 + [0.1]), 20, 0, 1).high == pytest.approx(1 - 0.025 ** (1 / 20))

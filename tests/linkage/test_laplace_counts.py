@@ -88,3 +88,11 @@ def test_a_person_releases_no_more_than_the_declared_days():
 def test_a_budget_for_a_person_needs_a_number_of_days():
     with pytest.raises(ValueError, match="needs `days`"):
         LaplaceCounts(bound=1, unit="person").check()
+
+
+@pytest.mark.parametrize("minutes", [None, 60, 1440])
+def test_the_bound_is_on_a_days_steps_also_where_values_are_each_hours_steps(minutes):
+    trace = whole_days([[500] * 24, [2000] * 24], units="steps")
+    [trace] = applied(Aggregate(minutes=minutes), trace) if minutes else [trace]
+    [released] = applied(LaplaceCounts(epsilon=1e9, bound=30_000), trace)
+    assert 1440 * days.by_day(released, 1).levels.ravel() == pytest.approx([12_000, 30_000], rel=1e-4)

@@ -38,8 +38,8 @@ def test_the_clean_data_is_exact_and_no_release_scores_the_worst(task):
 
 @pytest.mark.parametrize("task", ERRORS)
 def test_data_without_a_whole_worn_day_is_refused(task):
-    clean = [whole_days(np.zeros((2, 24))), counts((np.arange(600), {"time_of_day": 0.0}))]
-    with pytest.raises(NotApplicable, match="22 hours"):
+    clean = [whole_days(np.zeros((2, 24))), counts((np.arange(590), {"time_of_day": 0.0}))]
+    with pytest.raises(NotApplicable, match="10 hours"):
         figures(task(), clean, clean)
 
 
@@ -159,3 +159,18 @@ def test_an_attribute_keeps_the_bits_that_narrow_four_people_down(shown, bits):
     task = AttributeDetail()
     task.fit([Example(other, other, [], []) for other in others])
     assert task.tally(Example(own, own.replace(attributes=shown), [], [])) == (bits, 2)
+
+
+def test_days_of_waking_hours_are_whole_for_someone_who_has_no_longer_ones():
+    trace = counts(
+        *((np.arange(hours), {"session": hours, "time_of_day": 25_200.0}) for hours in (17, 16, 11)), minutes=60
+    )
+    assert len(DailyTotal().paired(Example(trace, trace, [], [])).true) == 2
+
+
+def test_enmo_by_the_minute_keeps_all_of_the_intensity_task():
+    settings = {"defenses": [{"name": "aggregate", "minutes": 1}], "tasks": ["intensity"], "attacks": ["metadata"]}
+    results = support.run(
+        dataset={"name": "synthetic", "people": 4, "seconds": 200}, protocol={"disclose": ["time_of_day"]}, **settings
+    )
+    assert support.row(results, "enmo_r2").value > 0.9

@@ -3,7 +3,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, NotApplicable, Task, Trace, kit
+from harness import Example, NotApplicable, Outline, Task, Trace, kit
 
 _MINUTE = 60
 
@@ -14,13 +14,19 @@ class Intensity(Task):
     name = "intensity"
     citation = "van Hees et al. 2013, PLoS ONE 8(4): e61691"
     metric = "enmo_r2"
-    kinds = ("acceleration", "signal")
+    kinds = ("acceleration", "signal", "counts")
+
+    @classmethod
+    def suits(cls, outline: Outline) -> bool:
+        return outline.kinds != {"counts"}
 
     def tally(self, example: Example) -> NDArray[np.float64]:
         """Moments of the true ENMO over all minutes and over those not released, then the squared error."""
         if example.clean.kind == "signal" and len(example.clean.channels) < 3:
             raise NotApplicable("ENMO needs acceleration")
-        one_g = kit.one_g(example.clean)
+        if any(one and one.kind == "counts" and one.units != "mg" for one in (example.clean, example.released)):
+            raise NotApplicable("ENMO needs acceleration, or counts in mg")
+        one_g = 1 if example.clean.kind == "counts" else kit.one_g(example.clean)
         true = _minutes(example.clean, one_g)
         seen = _minutes(example.released, one_g) if example.released else {}
         enmo, weights = np.array(list(true.values())).T
@@ -47,7 +53,8 @@ def _magnitude(trace: Trace) -> NDArray[np.float32]:
 def _minutes(trace: Trace, one_g: float) -> dict[tuple[int, float], tuple[float, float]]:
     """The mean of max(|a| - 1 g, 0), and the share of the minute that was recorded, by recording and time."""
     trace = kit.at_rate(trace, max(trace.rate, 1 / _MINUTE))
-    enmo = trace.replace(values=np.maximum(_magnitude(trace) / one_g - 1, 0)[:, None])
+    in_g = trace.values[:, 0] / 1000 if trace.kind == "counts" else np.maximum(_magnitude(trace) / one_g - 1, 0)
+    enmo = trace.replace(values=in_g[:, None])
     bins = kit.time_bins(enmo, _MINUTE, min_coverage=0)
     minutes = zip(bins.recording.tolist(), bins.start.tolist(), strict=True)
     return dict(zip(minutes, zip(bins.mean[:, 0].tolist(), bins.coverage.tolist(), strict=True), strict=True))

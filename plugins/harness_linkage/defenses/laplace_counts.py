@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from harness import Defense, Guarantee, Segment, Trace
-from harness_linkage.days import DAY
+from harness_linkage.days import DAY, is_intensity
 from harness_linkage.defenses.timeline import day_parts
 
 
@@ -24,7 +24,7 @@ class LaplaceCounts(Defense):
         float,
         Field(
             gt=0,
-            description="The most that a day may total, as value × minutes over all channels (steps, for steps/min); "
+            description="The most that a day may total over all channels, such as its steps (for mg, mg × minutes); "
             "a day above it is scaled down. Take it from public knowledge, never from the data",
         ),
     ]
@@ -61,11 +61,11 @@ class LaplaceCounts(Defense):
     def bounded(self, trace: Trace) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The values within the bound and, for each sample, how far in L1 its day moves if replaced by any other.
 
-        Values are means over their periods, so a day's add up to at most the bound over a period's minutes. Two such
+        A day's values add up to at most the bound, over a sample's minutes if they are amounts a minute. Two such
         days, without negative values, differ by at most twice that; two single values, by at most once. This holds
         for a part-day and for one with a repeated hour alike, since the sum is over whatever samples the day has.
         """
-        most = self.bound * 60 * trace.rate
+        most = self.bound * (60 * trace.rate if is_intensity(trace) else 1)
         values, sensitivity = np.maximum(trace.values, 0, dtype=np.float64), np.empty(len(trace.values))
         for day in _days(trace):
             parts = [values[segment.start : segment.stop] for segment in day]

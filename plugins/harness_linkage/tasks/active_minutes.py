@@ -23,8 +23,8 @@ class ActiveMinutes(DailyAmount):
     threshold: Annotated[
         float | None,
         Field(
-            description="In the signal's units. By default 100 steps/min, 100 mg or 760 counts/min, and in other "
-            "units the level of other people's busiest 5% of minutes"
+            description="In the signal's units, a minute. By default 100 steps/min, 100 mg or 760 counts/min, and "
+            "in other units the level of other people's busiest 5% of minutes"
         ),
     ] = None
 

@@ -14,8 +14,9 @@ from harness_linkage import days
 Floats = NDArray[np.float64]
 
 MINUTES = days.DAY // 60
-_WHOLE_HOURS = 22  # admits a daylight-saving day
-NO_DAYS = f"nobody has a day with at least {_WHOLE_HOURS} hours of data that is not constant"
+_WHOLE = 0.9  # of a person's fullest day, which admits daylight saving and devices that are worn only while awake
+_LEAST_HOURS = 10
+NO_DAYS = f"nobody has a day with at least {_LEAST_HOURS} hours of data that is not constant"
 
 
 class Paired(NamedTuple):
@@ -100,7 +101,8 @@ def _table(trace: Trace, channel: str, bins: int) -> tuple[list[tuple[int, int]]
 
 
 def _whole_and_worn(levels: Floats, coverage: Floats) -> NDArray[np.bool_]:
-    whole = coverage.mean(axis=1) >= _WHOLE_HOURS / 24 - 1e-6
+    filled = coverage.mean(axis=1)
+    whole = filled >= max(_WHOLE * filled.max(), _LEAST_HOURS / 24) - 1e-6
     if levels.shape[1] == 1:  # one value a day cannot vary, and only zero shows that nothing was worn
         return np.asarray(whole & (levels[:, 0] != 0))
     highest = levels.max(axis=1, where=coverage > 0, initial=-np.inf)

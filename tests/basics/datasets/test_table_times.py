@@ -232,3 +232,12 @@ def test_wisdm_as_a_european_spreadsheet_matches_its_own_reader(real_data, read,
 def test_stray_rows_far_apart_are_not_interpolated(read):
     loaded = read([*(("a", i / 20, i) for i in range(100)), ("b", 0, 1), ("b", 86_400, 2)])
     assert samples(loaded) == [ramp(0, 100), [1, 2]]
+
+
+@pytest.mark.parametrize("period", [60, 3600, 86_400])
+def test_a_missing_minute_hour_or_day_is_a_gap_and_is_not_invented(read, period):
+    [recording] = read([("a", period * step, step) for step in range(40) if step != 20]).recordings
+    assert [(segment.length, segment.gap) for segment in recording.trace.segments] == [
+        (20, None),
+        (19, pytest.approx(period)),
+    ]

@@ -21,6 +21,7 @@ from harness_basics.datasets.tables.timing import ENOUGH_ROWS, Pace, pace, sprea
 
 SAME_RATE = 0.05
 PLACES = 9  # in each session at which the rate is measured
+LONGEST_BRIDGE = 60  # seconds; an invented hour or day would carry its neighbours across a split
 FASTEST = 50_000  # Hz; beyond any wearable, so the times must be in larger units
 SERIAL_DATES = (36_000, 55_000)  # in a spreadsheet's count of days, about the years 2000 to 2050
 EPOCHS = (2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)  # seconds over which devices sum their readings
@@ -61,7 +62,7 @@ def recordings(table: Table) -> Iterator[Recording | str]:
         yield f"The signals were taken for acceleration in {units}, since their typical magnitude is that of gravity."
 
     # Fixed by the table's rate: by a bout's own, two stray rows a day apart would become a day of samples.
-    max_gap = table.max_gap or 4.5 / rate
+    max_gap = table.max_gap or max(1.5 / rate, min(4.5 / rate, LONGEST_BRIDGE))
     for bout in bouts:
         times = rows.time[bout.index]
         elapsed = unrounded(times, rate) if bout.tick is None else spread(times, rate, bout.tick)
