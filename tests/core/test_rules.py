@@ -387,6 +387,8 @@ def test_an_attack_that_always_comes_second_is_inconclusive_but_not_passed_over(
             scores[np.arange(len(probes)), scores.argmin(axis=1)] = 1
             return scores
 
-    results = run(Second, attacks=["second"], dataset={"name": "planted", "people": 30})
+    results = run(
+        Second, attacks=["second"], dataset={"name": "planted", "people": 30}, protocol={"probe": "recording"}
+    )
     assert results.flags == ["inconclusive"]
     assert "among five guesses 100% of the time" in results.notes[-1]
