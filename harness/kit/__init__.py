@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from harness.kit.features import window_features
     from harness.kit.forest import Forests
     from harness.kit.forest_ranks import Ranks
+    from harness.kit.heartbeats import r_peaks
     from harness.kit.resampling import Resampled, resample
     from harness.kit.reshaping import at_rate, earlier_and_later
+    from harness.kit.smoothing import lowess, nonlocal_means
     from harness.kit.units import one_g
     from harness.kit.windowing import window_starts, windows
 else:  # hidden from type checkers, which would otherwise accept any misspelt name
@@ -39,6 +41,10 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import resampling as module
             case "at_rate" | "earlier_and_later":
                 from harness.kit import reshaping as module
+            case "r_peaks":
+                from harness.kit import heartbeats as module
+            case "lowess" | "nonlocal_means":
+                from harness.kit import smoothing as module
             case "one_g":
                 from harness.kit import units as module
             case "window_starts" | "windows":
@@ -67,8 +73,11 @@ __all__ = [
     "feature_names",
     "generalised",
     "labelled_recordings",
+    "lowess",
+    "nonlocal_means",
     "one_g",
     "orientation_free",
+    "r_peaks",
     "resample",
     "time_bins",
     "window_features",
