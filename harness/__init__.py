@@ -3,7 +3,19 @@
 from typing import TYPE_CHECKING
 
 from harness.errors import InputError, NotApplicable, did_you_mean
-from harness.plugin import Attack, Dataset, Defense, Example, Guarantee, Outline, People, Recording, Task, hookimpl
+from harness.plugin import (
+    Attack,
+    AttributeAttack,
+    Dataset,
+    Defense,
+    Example,
+    Guarantee,
+    Outline,
+    People,
+    Recording,
+    Task,
+    hookimpl,
+)
 from harness.status import progress
 from harness.trace import Segment, Trace
 
@@ -22,6 +34,7 @@ else:  # on first use, since plugins and workers need neither
 
 __all__ = [
     "Attack",
+    "AttributeAttack",
     "Dataset",
     "Defense",
     "Example",

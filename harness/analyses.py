@@ -12,6 +12,7 @@ from harness.board import Tables
 from harness.defense_sweeps import defense_sweeps
 from harness.demography import Demography
 from harness.embedding import DISTANCE_BINS
+from harness.exposure import Exposure
 from harness.metrics.binomial import binomial_p
 from harness.report.wording import literal
 from harness.results import Analysis, Mark, Row
@@ -34,6 +35,10 @@ class Analyst:
             self._test_binomially()
         found = [*defense_sweeps(tables, self.own), *demography.analyses()]
         found += [*self._open_set(), *self._by_setting(), *self._lengths()]
+        exposure = Exposure(tables, list(self._worst_settings()), wanted.subgroups or (), wanted.naming)
+        found += exposure.analyses
+        self.rows += exposure.rows
+        self.notes += exposure.notes
         found += self._cohort_size() if wanted.cohort_size else ()
         found += self._embedding() if wanted.embedding else ()
         if wanted.embedding and not any(row.metric == "entropy_bits" for row in self.rows):

@@ -22,6 +22,8 @@ class Analyses:
     cohort_size: bool = False
     embedding: bool = False
     binomial: bool = False
+    subgroups: list[str] | None = None
+    naming: bool | dict[str, Annotated[float, Field(gt=0, le=1)]] = False
 
     @property
     def vary_protocol(self) -> bool:

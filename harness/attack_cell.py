@@ -13,7 +13,7 @@ import numpy as np
 from harness.aids import KnownAttributes, group_sizes, keep_aided
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import Defender, Record, credited, learns, prepare, require_kind, shuffled, side_of
+from harness.defend import Defender, Record, comparable, credited, learns, prepare, require_kind, shuffled, side_of
 from harness.embedding import describe_embedding
 from harness.errors import ContractError, NotApplicable
 from harness.kit.reshaping import at_rate
@@ -74,7 +74,7 @@ class AttackCell(Cell):
         for record in release.records:
             require_kind(self.plugin.cls, record.trace)
         clean = next(iter(known.values()))
-        if not self.informed and not all(_comparable(clean, record.trace) for record in release.records):
+        if not self.informed and not all(comparable(clean, record.trace) for record in release.records):
             raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
 
         fitted = self._fitted(defender, background, known, release.records)
@@ -82,7 +82,7 @@ class AttackCell(Cell):
         # Strangers go through the defense and the attack apart, so that they move no one else's scores.
         if reverse:
             scores = self._search_release(attack, defender, [known, strangers], release.records)
-            unseen = [trace for trace in known.values() if _comparable(trace, release.records[0].trace)]
+            unseen = [trace for trace in known.values() if comparable(trace, release.records[0].trace)]
         else:
             others = defender.release(strangers, "strangers").records
             scores = self._search_known(fitted, known, [release.records, others])
@@ -116,16 +116,16 @@ class AttackCell(Cell):
             self.seed_globals()
             attack: Attack = self.plugin.build(derive_seed(self.seed, "attack"))
             if background and learns(type(attack)):
-                prepare(attack, [record for view in self._views(defender, background, "study") for record in view])
+                prepare(attack, [record for view in self.views(defender, background, "study") for record in view])
             attributes = None
             if self.protocol.gallery == "released":
                 traces = [released[index].trace for index in np.argsort(self._pseudonyms(released))]
                 people = list(range(len(released)))
             else:
-                gallery = [record for view in self._views(defender, known, "replay") for record in view]
+                gallery = [record for view in self.views(defender, known, "replay") for record in view]
                 # Someone whom every replay suppressed may still be in the release.
                 missing = sorted(set(known) - side_of(gallery))
-                gallery += [Record(known[p], (p,)) for p in missing if _comparable(known[p], released[0].trace)]
+                gallery += [Record(known[p], (p,)) for p in missing if comparable(known[p], released[0].trace)]
                 traces, people = credited(gallery)
                 if any(trace.attributes for trace in known.values()):
                     attributes = KnownAttributes({person: known[person] for person in sorted(set(people))}, gallery)
@@ -162,7 +162,7 @@ class AttackCell(Cell):
         totals: dict[tuple[int, int], Floats] = {}
         counts: dict[tuple[int, int], int] = {}
         replays: list[Record] = []
-        for records in (view for side in sides for view in self._views(defender, side, "replay")):
+        for records in (view for side in sides for view in self.views(defender, side, "replay")):
             # Their attributes are all that is needed later.
             replays += [Record(t.replace(values=t.values[:1].copy(), segments=()), own) for t, own in records]
             cut = [(r.people, *probe) for r in records for probe in cut_probes(r.trace, self.protocol.probe).items()]
@@ -187,12 +187,6 @@ class AttackCell(Cell):
     def _pseudonyms(self, released: Sequence[Record]) -> Integers:
         return np.random.default_rng(derive_seed(self.seed, "pseudonyms")).permutation(len(released))
 
-    def _views(self, defender: Defender, side: Mapping[int, Trace], purpose: str) -> Iterator[list[Record]]:
-        """The attacker's own data as it uses it: clean, or put through the defense several times."""
-        if self.informed:
-            return defender.replays(side, self.protocol.replays, purpose)
-        return iter([[Record(trace, (person,)) for person, trace in side.items()]])
-
     def _shuffled_probes(self, records: Sequence[Record]) -> list[Record]:
         probes = [Record(t, r.people) for r in records for t in cut_probes(r.trace, self.protocol.probe).values()]
         return shuffled(probes, np.random.default_rng(derive_seed(self.seed, "probes")))
@@ -208,10 +202,6 @@ def _strangers(folder: Path, store: Store, peers: Mapping[int, Trace]) -> dict[i
     return {
         store.people + p: at_rate(trace, store.rate).replace(channels=store.channels) for p, trace in traces.items()
     }
-
-
-def _comparable(one: Trace, other: Trace) -> bool:
-    return one.kind == other.kind and len(one.channels) == len(other.channels)
 
 
 def _score(attack: Attack, probes: Sequence[Trace], columns: int) -> Iterator[tuple[Sequence[Trace], Floats]]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from harness.cell import Cell, Outcome
+from harness.inference import measure_inference, most_revealing
 from harness.metrics.open_set import FAR_GRID
 from harness.plan import Plan
-from harness.results import Board, Curve, Privacy, Row, Standing
+from harness.results import Board, Curve, Inference, Privacy, Row, Standing
 from harness.risk import Attacked, Measured, measure_attack, with_aids, worst_case
 from harness.settings import Setting
 from harness.spec import Chain, Spec
@@ -40,6 +41,10 @@ class Tables:
             for (chain, setting), own in plan.attack_cells.items()
         }
         self.risks = {key: worst_case(self.labelled(*key)) for key in self.attacked}
+        self.inferred = {
+            place: {key: measure_inference(of(cells), population) for key, cells in own.items()}
+            for place, own in plan.attribute_cells.items()
+        }
         self.used = {
             chain: {spec: measure_task(of(cells), spec.cls) for spec, cells in own.items()}
             for chain, own in plan.task_cells.items()
@@ -72,6 +77,7 @@ class Tables:
     def standing(self, chain: Chain, settings: Sequence[Setting]) -> Standing:
         """The defense at the worst of these settings."""
         used = self.used[chain]
+        inferred = [(*key, one) for setting in settings for key, one in self.inferred[chain, setting].items()]
         standing = Standing(
             label=chain.label,
             defense=chain.name,
@@ -80,17 +86,21 @@ class Tables:
             status="ok",
             utility=utility_kept(list(used.values()), list(self.used[self.plan.baseline].values())),
             tasks={f"{s.label} {s.cls.metric}": one.figures[s.cls.metric][0] for s, one in used.items() if one.figures},
+            inferred=most_revealing([(f"{spec.label} ({knowledge})", one) for spec, knowledge, one in inferred]),
             flags=self.flags_of(settings) + ["within-person"] * any(spec.build(0).within_person for spec in used),
         )
         measured: list[tuple[Spec[Any], Measured]] = list(used.items())
         measured += [(spec, one) for s in settings for (spec, _), one in self.attacked[chain, s].items()]
+        measured += [(spec, one) for spec, _, one in inferred]
         promised = self.promised.get(chain, [])
         failed = sorted({spec.name for spec, one in measured if one.status == "failed"})
         if failed := failed or [chain.name for one in promised if one.status == "failed"][:1]:
             return standing.model_copy(update={"status": "failed", "note": f"failed cells: {', '.join(failed)}"})
         risks = {setting: risk for setting in settings if (risk := self.risks[chain, setting])}
         if len(risks) < len(settings):
-            reasons = [one.note for spec, one in measured if one.note and spec not in used] or ["no attack applies"]
+            reasons = [one.note for spec, one in measured if one.note and spec not in used] or [
+                "no attack on identity applies"
+            ]
             return standing.model_copy(update={"status": "not_applicable", "note": reasons[-1]})
 
         setting = max(risks, key=lambda setting: risks[setting].estimate.value)
@@ -127,6 +137,12 @@ class Tables:
                     yield from _cell_rows(standing, spec, attacked, "rank1", about)
                     for aid, aided in attacked.aided.items():
                         yield from _cell_rows(standing, spec, aided, "rank1", about, aid)
+                for (spec, knowledge), inferred in self.inferred[chain, setting].items():
+                    about = {"kind": "attack", "knowledge": knowledge, "flags": standing.flags}
+                    yield from _cell_rows(standing, spec, inferred, "accuracy", about | {"setting": setting.swept})
+                    about |= {"plugin": spec.name, "plugin_params": spec.shown}
+                    for name, one in inferred.attributes.items():
+                        yield _inference_row(standing, one, one.metric, setting.swept | {"attribute": name}, about)
             for task, used in self.used[chain].items():
                 flags = [flag for flag in headline.flags if flag in ("simulated", "suppressed")]
                 flags += ["within-person"] * task.build(0).within_person
@@ -171,6 +187,9 @@ def _summary_rows(standing: Standing, setting: dict[str, Any], task_people: int)
         about: dict[str, Any] = {"kind": "summary", "setting": setting, "flags": standing.flags, "n": standing.people}
         return Row(defense=standing.defense, defense_params=standing.defense_params, metric=metric, **about | columns)
 
+    for name, one in standing.inferred.items():
+        about = {"kind": "summary", "flags": standing.flags, "note": one.attack}
+        yield _inference_row(standing, one, f"attribute_{one.metric}", setting | {"attribute": name}, about)
     if standing.risk is None:
         yield row("risk", status=standing.status, note=standing.note)
         return
@@ -186,6 +205,13 @@ def _summary_rows(standing: Standing, setting: dict[str, Any], task_people: int)
         yield row(
             "epsilon_person", value=promise.epsilon_person, note=f"per person; delta {promise.delta_person:g}; {terms}"
         )
+
+
+def _inference_row(
+    standing: Standing, one: Inference, metric: str, setting: dict[str, Any], about: dict[str, Any]
+) -> Row:
+    about = about | {"defense": standing.defense, "defense_params": standing.defense_params, "setting": setting}
+    return Row(metric=metric, value=one.value, low=one.low, high=one.high, n=one.people, chance=one.baseline, **about)
 
 
 def _cell_rows(

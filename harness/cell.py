@@ -7,6 +7,7 @@ import json
 import random
 import sys
 import zipfile
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -16,11 +17,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.cache import derive_seed, digest, write_atomically
+from harness.defend import Defender, Record
 from harness.errors import NotApplicable
 from harness.plugin import Plugin
 from harness.protocol import Protocol
 from harness.spec import Chain, Spec
 from harness.store import Store
+from harness.trace import Trace
 
 _USED_BY_METRICS_ONLY = ("target_far", "present_prior")
 
@@ -68,13 +71,21 @@ class Cell:
         return self.key
 
     def _digest(self, *parts: object, without: tuple[str, ...]) -> str:
-        unused = (*_USED_BY_METRICS_ONLY, "replays", *without)
+        unused = (*_USED_BY_METRICS_ONLY, "replays", "infer", *without)
         protocol = {name: value for name, value in vars(self.protocol).items() if name not in unused}
         stores = self.store.name, self.strangers and self.strangers.name
         return digest(stores, self.core, protocol, self.seed, self.plugin.key, parts)
 
     def compute(self, store: Store) -> Outcome:
         raise NotImplementedError
+
+    def views(
+        self, defender: Defender, side: Mapping[int, Trace], purpose: str, most: int | None = None
+    ) -> Iterator[list[Record]]:
+        """The attacker's own data as it uses it: clean, or put through the defense several times."""
+        if self.informed:
+            return defender.replays(side, min(self.protocol.replays, most or self.protocol.replays), purpose)
+        return iter([[Record(trace, (person,)) for person, trace in side.items()]])
 
     def seed_globals(self) -> None:
         """For plugins that draw from the global generators: no figure may depend on which cell ran before."""

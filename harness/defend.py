@@ -17,6 +17,7 @@ from harness.plugin import Defense, Guarantee, Learner, Plugin
 from harness.spec import Chain
 from harness.trace import Trace
 
+FOLDS = 5
 _SAME_REPLAYS = 3  # show that a defense which draws nothing does not depend on the order of people either
 
 
@@ -104,6 +105,23 @@ def side_of(records: Sequence[Record]) -> set[int]:
 
 def shuffled(records: Sequence[Record], rng: np.random.Generator) -> list[Record]:
     return [records[index] for index in rng.permutation(len(records))]
+
+
+def folds(people: Sequence[int], records: Sequence[Record], rng: np.random.Generator) -> list[set[int]]:
+    """People who share a merged record stay together, or a model would have seen it."""
+    together = {person: frozenset([person]) for person in people}
+    for record in records:
+        joined = frozenset[int]().union(*(together[person] for person in record.people))
+        together |= dict.fromkeys(joined, joined)
+    groups = sorted(set(together.values()), key=min)
+    if len(groups) < 2:
+        raise NotApplicable("everyone shares a record, so no one is unseen")
+    order = rng.permutation(len(groups))
+    return [{p for index in order[fold::FOLDS] for p in groups[index]} for fold in range(min(FOLDS, len(groups)))]
+
+
+def comparable(one: Trace, other: Trace) -> bool:
+    return one.kind == other.kind and len(one.channels) == len(other.channels)
 
 
 def accepts(plugin: Plugin | type[Plugin], kind: str) -> bool:

@@ -26,7 +26,7 @@ class Labelling:
     def specs(self) -> list[Spec[Plugin]]:
         return [self.task]
 
-    def __call__(self) -> tuple[Path, list[str]]:
+    def __call__(self) -> tuple[Path, list[str], list[str]]:
         source, task = Store(self.labelled), self.task.build(0)
         if len(source.labels) < 2:
             raise InputError("the labeller's dataset needs at least two labels.")
@@ -35,7 +35,7 @@ class Labelling:
             clean = _trace(source, bouts)
             examples.append(Example(clean, clean, [bout.label for bout in bouts], source.labels))
         task.fit(examples)
-        return write_store(_relabelled(task, Store(self.unlabelled)), self.task.name)
+        return *write_store(_relabelled(task, Store(self.unlabelled)), self.task.name), []
 
 
 def _relabelled(task: Task, store: Store) -> Iterator[Recording]:

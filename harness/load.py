@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from harness.defend import accepts
 from harness.document import Key
 from harness.errors import InputError
 from harness.labelling import Labelling
-from harness.plugin import Dataset, Plugin
+from harness.plugin import Dataset, Plugin, Recording
 from harness.scenario import Scenario
 from harness.source import Sources
 from harness.spec import Spec
@@ -32,13 +33,22 @@ class Loading:
     def specs(self) -> list[Spec[Plugin]]:
         return [self.dataset]
 
-    def __call__(self) -> tuple[Path, list[str], *tuple[str, ...]]:
-        """The store's folder, notes for the report, and then any warnings for the terminal."""
+    def __call__(self) -> tuple[Path, list[str], list[str]]:
+        """The store's folder, notes for the report, and warnings for the terminal."""
+        warnings: list[str] = []
+
+        def items() -> Iterator[Recording | str]:
+            for item in self.dataset.build(0).load():
+                if isinstance(item, Warning):
+                    warnings.append(str(item))
+                else:
+                    yield item
+
         if not self.dataset.attributes:
-            return write_store(self.dataset.build(0).load(), self.dataset.name)
+            return *write_store(items(), self.dataset.name), warnings
         join = AttributeJoin(self.dataset.attributes)
-        folder, notes = write_store(self.dataset.build(0).load(), self.dataset.name, join.add_to)
-        return folder, notes + join.notes, *join.warnings
+        folder, notes = write_store(items(), self.dataset.name, join.add_to)
+        return folder, notes + join.notes, [*warnings, *join.warnings]
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,7 @@ def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
             if outcome.is_bad_input:
                 raise scenario.document.error(place, outcome.message)
             raise InputError(f"'{job.specs[0].name}' could not give its data: {outcome.message} ({outcome.note}).")
-        folder, notes, *warnings = outcome
+        folder, notes, warnings = outcome
         if index:
             write_atomically(index, json.dumps([folder.name, notes, warnings]).encode())
         return Store(folder), notes, warnings

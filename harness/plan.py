@@ -8,18 +8,20 @@ from statistics import median
 from typing import Any, TypeVar
 
 from harness.attack_cell import AttackCell
+from harness.attribute_cell import AttributeCell
 from harness.cache import cache_folder
 from harness.cell import Cell
 from harness.defend import accepts
 from harness.errors import InputError
 from harness.load import Loaded
 from harness.parameters import refuse_too_many
-from harness.plugin import Attack, Defense, Outline, Plugin, Task
+from harness.plugin import Attack, AttributeAttack, Defense, Outline, Plugin, Task
 from harness.protocol import CLOCK_WORDS, Protocol
 from harness.scenario import Reader, Scenario
 from harness.settings import Setting, make_settings, order_of
 from harness.sides import by_person, sessions_of
 from harness.spec import Chain, Spec
+from harness.split import Split
 from harness.store import Store
 from harness.task_cell import TaskCell
 from harness.whole_release import GuaranteeCell
@@ -50,6 +52,7 @@ class Plan:
     unused: list[str]  # installed attacks that fit and are not run
     # Each holds one cell a seed.
     attack_cells: dict[tuple[Chain, Setting], dict[tuple[Spec[Attack], str], list[Cell]]]
+    attribute_cells: dict[tuple[Chain, Setting], dict[tuple[Spec[Attack], str], list[Cell]]]
     task_cells: dict[Chain, dict[Spec[Task], list[Cell]]]
     guarantee_cells: dict[Chain, list[Cell]]  # for the defenses that may state one
 
@@ -57,6 +60,7 @@ class Plan:
     def cells(self) -> list[Cell]:
         """Those with distinct keys, informed ones first because they take longest."""
         groups = [cells for own in self.attack_cells.values() for cells in own.values()]
+        groups += [cells for own in self.attribute_cells.values() for cells in own.values()]
         groups += [cells for own in self.task_cells.values() for cells in own.values()]
         groups += self.guarantee_cells.values()
         distinct = {cell.key: cell for cells in groups for cell in cells}
@@ -89,7 +93,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     kinds = {store.kind} | {step.cls.output_kind for chain in defenses for step in chain.steps if step.cls.output_kind}
 
     def misfit(cls: type[Plugin]) -> str:
-        return _misfit(cls, kinds, {setting.split.name for setting in settings}, store)
+        return _misfit(cls, kinds, [setting.split for setting in settings], store)
 
     outline = _outline(loaded.store, kinds, settings)
     skipped: list[str] = []
@@ -136,7 +140,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     )
     cache = cache_folder("cells")
     core: dict[type[Cell], str] = {
-        kind: reader.sources.of_module(kind.__module__) for kind in (AttackCell, TaskCell, GuaranteeCell)
+        kind: reader.sources.of_module(kind.__module__) for kind in (AttackCell, AttributeCell, TaskCell, GuaranteeCell)
     }
 
     def cells(
@@ -146,18 +150,22 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         return [kind(data.folder, cache, core[kind], protocol, seed, chain, spec, **more) for seed in seeds]
 
     extras = {"strangers": loaded.strangers and loaded.strangers.folder, "embeds": scenario.analyses.embedding}
-    attack_cells = {
-        (chain, setting): {
-            (spec, knowledge): cells(
-                AttackCell, setting.store, setting.protocol, chain, spec, knowledge=knowledge, **extras
-            )
-            for spec in attacks
-            if spec.cls.splits is None or setting.split.name in spec.cls.splits
-            for knowledge in KNOWLEDGE
+    attack_cells, attribute_cells = (
+        {
+            (chain, setting): {
+                (spec, knowledge): cells(
+                    kind, setting.store, setting.protocol, chain, spec, knowledge=knowledge, **more
+                )
+                for spec in attacks
+                if spec.cls.goal == goal and (goal == "identity" or not setting.is_analysis)
+                if spec.cls.splits is None or setting.split.name in spec.cls.splits
+                for knowledge in KNOWLEDGE
+            }
+            for chain in chains
+            for setting in settings
         }
-        for chain in chains
-        for setting in settings
-    }
+        for goal, kind, more in (("identity", AttackCell, extras), ("attribute", AttributeCell, {}))
+    )
     # Utility is of whole recordings, so one measurement serves every setting.
     whole = Protocol(
         background=max(protocol.background for protocol in scenario.protocols),
@@ -187,6 +195,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         skipped,
         unused,
         attack_cells,
+        attribute_cells,
         task_cells,
         guarantee_cells,
     )
@@ -198,12 +207,14 @@ def _outline(store: Store, kinds: set[str], settings: Sequence[Setting]) -> Outl
     return Outline(frozenset(kinds), median(longest) / store.rate, frozenset(attributes))
 
 
-def _misfit(cls: type[Plugin], kinds: set[str], splits: set[str], store: Store) -> str:
+def _misfit(cls: type[Plugin], kinds: set[str], splits: Sequence[Split], store: Store) -> str:
     if not any(accepts(cls, kind) for kind in kinds):
         return f"it takes {' or '.join(cls.kinds or ())}, and the data's kind is '{store.kind}'"
-    if issubclass(cls, Attack) and cls.goal != "identity":
-        return f"its goal is '{cls.goal}', and only 'identity' is measured"
-    if issubclass(cls, Attack) and cls.splits is not None and not any(name in cls.splits for name in splits):
+    if issubclass(cls, Attack) and cls.goal != ("attribute" if issubclass(cls, AttributeAttack) else "identity"):
+        return f"its goal is '{cls.goal}'; an `Attack` is for 'identity', and an `AttributeAttack` for 'attribute'"
+    if issubclass(cls, AttributeAttack) and not any(sides.inferred for sides in splits):
+        return "the data has no `age` or `sex`, and `protocol.infer` names no other attribute"
+    if issubclass(cls, Attack) and cls.splits is not None and not any(sides.name in cls.splits for sides in splits):
         return f"it is meant for `split: {' or '.join(cls.splits)}`"
     if issubclass(cls, Task) and cls.needs_labels and len(store.labels) < 2:
         return "it needs data with at least two labels"

@@ -93,8 +93,11 @@ class Dataset(Plugin):
     terms: ClassVar[str] = ""
     simulated: ClassVar[bool] = False
 
-    def load(self) -> Iterable[Recording | str]:
-        """Yield recordings of one rate, kind, units and channels. A string is a note for the report: counts only."""
+    def load(self) -> Iterable[Recording | str | Warning]:
+        """Yield recordings of one rate, kind, units and channels.
+
+        A string is a note for the report: counts only. A `UserWarning` goes to the terminal alone, and may name files.
+        """
         raise NotImplementedError
 
 
@@ -121,6 +124,24 @@ class Attack(Learner):
     def embed(self, traces: Sequence[Trace]) -> Sequence[ArrayLike] | None:
         """If it learns an embedding: for each trace, a row for each window."""
         return None
+
+
+class AttributeAttack(Attack):
+    """Infers one attribute at a time, such as sex or age, of people whom it has not learned from."""
+
+    goal: ClassVar[str] = "attribute"
+
+    def encode(self, trace: Trace) -> Any:
+        """What `fit` and `predict` get for a trace. It is called once for each, so slow preparation belongs here."""
+        return trace
+
+    def fit(self, known: Sequence[Any], values: NDArray[Any]) -> None:
+        """Learn from other people's traces and their values: floats for an amount, and text for a category."""
+        raise NotImplementedError
+
+    def predict(self, probes: Sequence[Any]) -> ArrayLike:
+        """A value for each."""
+        raise NotImplementedError
 
 
 class Defense(Learner):

@@ -37,6 +37,7 @@ class Protocol:
     known_sessions: list[str] | None = None
     released_sessions: list[str] | None = None
     released_count: Count | None = None
+    released_share: Annotated[float, Field(gt=0, lt=1)] | None = None
 
     known_days: Count | Weekdays | None = None
     released_days: Count | Weekdays | None = None
@@ -55,6 +56,7 @@ class Protocol:
     gallery: Literal["known", "released"] = "known"
     probe: Literal["person", "recording"] | Seconds = "person"
     disclose: list[str] | None = None
+    infer: list[str] | None = None
     replays: Annotated[int, Field(ge=1, le=1000)] = 20
     background: Share = 0.0
 
@@ -104,6 +106,8 @@ class Protocol:
             raise ValueError("give the sides either in seconds, for a temporal split, or in sessions")
         if self.split == "same-recording" and (in_seconds or self.released_count or self.released_sessions):
             raise ValueError("under `same-recording` both sides are everything, so their sizes cannot be set")
+        if self.released_share and self.split != "same-recording":
+            raise ValueError("`released_share` mixes pieces of one recording, so it needs `split: same-recording`")
         if self.labels and (self.known_labels or self.released_labels):
             raise ValueError("give either `labels` for both sides or `known_labels` and `released_labels`")
         if self.day_part and self.day_part not in (self.day or ()):

@@ -25,7 +25,8 @@ FLAGS = {
         "Known and released data come from one sitting. Another day, device or fitting usually makes the attacker's "
         "job harder; more released data makes it easier."
     ),
-    "same-recording": "The attacker holds the clean original of the released recording, as a device's vendor might.",
+    "same-recording": "The attacker holds the clean original of the released recording, or other pieces of it.",
+    "assumes-independence": "The figure takes being matched and being unique in the population for independent.",
     "partial": "Attacks were left out, or given fewer replays than usual, so the risk may be higher.",
     "inconclusive": "The attacks that ran did not beat luck even on undefended data, so a low risk here shows nothing.",
     "within-person": "A task was tested on the people whom it was trained on, which overstates its utility.",
@@ -73,6 +74,24 @@ class Privacy(BaseModel):
     not_covered: list[str]
 
 
+class Inference(Estimate):
+    """How well an attribute is told from the released signal of unseen people."""
+
+    metric: str  # `accuracy` for a category, and `mae` for an amount
+    baseline: float  # of always guessing the commonest category, or the mean
+    people: int
+    attack: str = ""
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher figure reveals more, and -1 if a lower one does."""
+        return 1 if self.metric == "accuracy" else -1
+
+    @property
+    def beats_baseline(self) -> bool:
+        return min(self.sign * self.low, self.sign * self.high) > self.sign * self.baseline
+
+
 class Standing(BaseModel):
     """One defense's line on a board. An unranked one has no `rank` and no `risk`, and `note` says why."""
 
@@ -93,6 +112,7 @@ class Standing(BaseModel):
     suppressed: int = 0
     utility: Estimate | None = None  # the share of undefended utility kept, averaged over tasks
     tasks: dict[str, Estimate] = {}  # each task's main metric, keyed like "activity macro_f1"
+    inferred: dict[str, Inference] = {}  # by attribute, at the attack that reveals most
     privacy: Privacy | None = None
     pareto: bool = False
     flags: list[str] = []

@@ -17,7 +17,7 @@ from harness.metrics.open_set import Trial, open_set
 from harness.metrics.overlap import overlap
 from harness.protocol import Protocol
 from harness.results import Estimate, Mark, Status
-from harness.scores import Floats, Scores
+from harness.scores import Floats, Integers, Scores
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Measured:
 @dataclass(frozen=True)
 class Attacked(Measured):
     rates: Floats = field(default_factory=lambda: np.empty(0))  # rank-1 by person
+    people: Integers = field(default_factory=lambda: np.empty(0, np.int64))  # whose they are
     sharing: float = 1
     shuffled: Floats = field(default_factory=lambda: np.empty(0))
     tmr_by_far: list[float] = field(default_factory=list)
@@ -101,9 +102,8 @@ def _measure(outcomes: Sequence[Outcome], aid: str, protocol: Protocol, populati
     columns = min(len(trial.scores.column_people) for trial in trials)
     by_cohort = {size: per_person(hits_among, size) for size in cohort_sizes(columns) if one_each and size <= columns}
     shuffled = shuffled_risks([(trial.scores, trial.members) for trial in trials], population)
-    return Attacked(
-        "ok", "", figures, rates[1], sharing, shuffled, tmr_by_far, [outcome.facts for outcome in outcomes], by_cohort
-    )
+    people, facts = np.unique(np.concatenate([t.members[:, 1] for t in trials])), [one.facts for one in outcomes]
+    return Attacked("ok", "", figures, rates[1], people, sharing, shuffled, tmr_by_far, facts, by_cohort)
 
 
 def with_aids(attacks: Mapping[str, Attacked]) -> dict[str, Attacked]:

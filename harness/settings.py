@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from harness.errors import InputError
+from harness.errors import InputError, did_you_mean
 from harness.load import Loaded
 from harness.protocol import Protocol
 from harness.scenario import Scenario
@@ -53,6 +53,11 @@ def make_settings(scenario: Scenario, loaded: Loaded) -> tuple[list[Setting], li
     settings.sort(key=lambda one: order_of(one.swept))
     if scenario.analyses.labels and not loaded.labelled.labels:
         raise scenario.document.error(("analyses", "labels"), "the data has no labels; a `labeller` can predict them.")
+    attributes = {name for own in loaded.store.attributes for name in own}
+    for name in scenario.analyses.subgroups or ():
+        if name not in attributes:
+            problem = f"the data has no attribute '{name}'. {did_you_mean(name, attributes)}"
+            raise scenario.document.error(("analyses", "subgroups"), problem)
     sides = settings[0].split
     known, released = (typical_seconds(side, loaded.store.rate) for side in (sides.known, sides.released))
     unscorable = []

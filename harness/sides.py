@@ -82,6 +82,15 @@ def across_named_sessions(everyone: Side, protocol: Protocol) -> tuple[Side, Sid
     return side(known, released), side(released, known)
 
 
+def at_random(everyone: Side, share: float, rng: np.random.Generator) -> tuple[Side, Side]:
+    """Release a random share of each person's recordings: at least one, and never all."""
+    known, released = {}, {}
+    for person, bouts in everyone.items():
+        order, count = rng.permutation(len(bouts)), min(max(1, round(share * len(bouts))), len(bouts) - 1)
+        known[person], released[person] = ([bouts[index] for index in part] for part in (order[count:], order[:count]))
+    return known, released
+
+
 def within_recordings(everyone: Side, protocol: Protocol, rate: float, rng: np.random.Generator) -> tuple[Side, Side]:
     """Release the end of each recording; its start is known. One that is too short to divide is known whole."""
     length = _samples(protocol.released_seconds, rate) or _common_length(everyone)

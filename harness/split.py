@@ -18,6 +18,7 @@ from harness.sides import (
     Side,
     across_named_sessions,
     across_visits,
+    at_random,
     by_person,
     gap_between_visits,
     in_days,
@@ -27,6 +28,8 @@ from harness.sides import (
 )
 from harness.store import Bout, Store
 from harness.trace import DAY, Segment, Trace
+
+_USUALLY_INFERRED = ("age", "sex", "gender")
 
 
 class TooFewPeople(InputError):
@@ -43,6 +46,7 @@ class Split:
     validation: frozenset[int]  # outside the gallery, to set the threshold
     unasked: frozenset[int]  # in the gallery, without a probe
     disclosed: frozenset[str]
+    inferred: Sequence[str]  # the attributes that attacks with that goal are asked for
     unscored: int  # people who lack data on one side
     day_share: float  # how much of `Protocol.day` the data fills
     left_out: Mapping[str, int]  # under sentences that say why
@@ -79,6 +83,7 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
         advice = {
             "cross-session": "People need two sessions or days: name the session column, or use `split: temporal`.",
             "temporal": "Their recordings may be too short for `released_seconds` and the gap.",
+            "same-recording": "With `released_share`, people need two recordings." * bool(protocol.released_share),
             "days": f"Ask for fewer days, or lower `day_hours` if a day holds under {protocol.day_hours:g} hours.",
         }
         name = "days" if protocol.by_days else name
@@ -94,7 +99,12 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
     background = {person: in_days(bouts, store.rate) for person, bouts in _labelled(background, wanted).items()}
     disclosed = protocol.disclosed.difference(withheld)
     unscored = eligible - len(released)
-    return Split(name, known, released, background, absent, validation, unasked, disclosed, unscored, share, left_out)
+    names = {name for own in store.attributes for name in own}
+    inferred = sorted(
+        names & set(protocol.infer) if protocol.infer else (n for n in names if n.casefold() in _USUALLY_INFERRED)
+    )
+    roles = absent, validation, unasked
+    return Split(name, known, released, background, *roles, disclosed, inferred, unscored, share, left_out)
 
 
 def set_aside(store: Store, share: float, seed: int) -> tuple[Side, Side]:
@@ -151,6 +161,9 @@ def _divide(everyone: Side, protocol: Protocol, store: Store, seed: int) -> tupl
         raise InputError(
             "seconds divide recordings, not sessions; use `split: temporal`, or `known_limit` and `probe`."
         )
+    rng = np.random.default_rng(derive_seed(seed, "parts"))
+    if protocol.released_share:
+        return "same-recording", *at_random(everyone, protocol.released_share, rng), {}
     if protocol.split == "same-recording" or not everyone:
         return protocol.split, everyone, everyone, {}
     if protocol.split != "temporal" and (protocol.known_sessions or protocol.released_sessions):
@@ -165,7 +178,6 @@ def _divide(everyone: Side, protocol: Protocol, store: Store, seed: int) -> tupl
         return "cross-session", *across_visits(visits, protocol.released_count), unworn
     if unworn:
         everyone = {person: [bout for visit in own for bout in visit] for person, own in visits.items()}
-    rng = np.random.default_rng(derive_seed(seed, "parts"))
     return "temporal", *within_recordings(everyone, protocol, store.rate, rng), unworn
 
 

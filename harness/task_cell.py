@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import Record, require_kind
+from harness.defend import folds, require_kind
 from harness.errors import ContractError, NotApplicable
 from harness.plugin import Example, Task
 from harness.resampling import person_weights
@@ -17,8 +17,6 @@ from harness.scores import Floats
 from harness.store import Store
 from harness.trace import Trace
 from harness.whole_release import release_whole
-
-FOLDS = 5
 
 
 class TaskCell(Cell):
@@ -37,23 +35,12 @@ class TaskCell(Cell):
 
         tallies: dict[int, Floats] = {}
         by_folds = type(task).fit is not Task.fit and not task.within_person
-        for tested in self._folds(sorted(clean), records) if by_folds else [set(clean)]:
+        rng = np.random.default_rng(derive_seed(self.seed, "folds"))
+        for tested in folds(sorted(clean), records, rng) if by_folds else [set(clean)]:
             task = self.plugin.build(derive_seed(self.seed, "task"))
             task.fit([example for person, example in examples.items() if task.within_person or person not in tested])
             tallies |= {person: np.array(task.tally(examples[person]), dtype=np.float64) for person in sorted(tested)}
         return _resampled(task, tallies, store.people)
-
-    def _folds(self, people: list[int], records: Sequence[Record]) -> list[set[int]]:
-        """People who share a merged record stay together, or the model would have seen it."""
-        together = {person: frozenset([person]) for person in people}
-        for record in records:
-            joined = frozenset[int]().union(*(together[person] for person in record.people))
-            together |= dict.fromkeys(joined, joined)
-        groups = sorted(set(together.values()), key=min)
-        if len(groups) < 2:
-            raise NotApplicable("everyone shares a record, so no one is unseen")
-        order = np.random.default_rng(derive_seed(self.seed, "folds")).permutation(len(groups))
-        return [{p for index in order[fold::FOLDS] for p in groups[index]} for fold in range(min(FOLDS, len(groups)))]
 
 
 def _example(clean: Trace, parts: Sequence[Trace], labels: list[str | None], classes: list[str]) -> Example:

@@ -79,10 +79,12 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
             f"The defenses{aside} that keep the risk {goal} destroy the data (the best, {best.label}, has {kept}), so "
             "share it under controlled access rather than openly."
         )
+    revealed = [name for name, one in best.inferred.items() if one.beats_baseline]
     choice = "the undefended data" if best.undefended else best.label
     return (
         f"The best candidate{aside} is {choice}, with a risk of {percent(risk.value)}, {goal}, and {kept}; that holds "
-        f"against these attacks and for {probe}, so release no more than that."
+        f"against these attacks and for {probe}, so release no more than that"
+        + (f"; it still reveals {' and '.join(revealed)}." if revealed else ".")
     )
 
 

@@ -44,6 +44,7 @@ def draw(chart: Chart) -> bytes:
         if chart.kind == "risk":
             lines = max(len(textwrap.wrap(point.label, LONGEST_NAME)) for point in points)
             size = 3.8, 0.5 + 0.15 * (lines + 1) * len(points)
+        size = max(size[0], min(0.22 * len(chart.groups), 9)), size[1]
         figure = Figure(figsize=size, dpi=72)  # so that a pixel is a point
         FigureCanvasAgg(figure)
         axes = figure.add_axes((0, 0, 1, 1), xlabel=chart.x_label, ylabel=chart.y_label)

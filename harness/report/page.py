@@ -40,7 +40,11 @@ def _rows_by_defense(results: Results) -> dict[str, list[Row]]:
     labels = {key(standing): standing.label for board in results.boards for standing in board.standings}
     rows: dict[str, list[Row]] = {label: [] for label in labels.values()}
     for row in results.rows:
-        if row.setting.get("analysis") == "embedding":  # no cell's figure, and shown whole under its analysis
+        if row.setting.get("analysis") in (
+            "embedding",
+            "subgroups",
+            "naming",
+        ):  # no cell's figure, and shown whole under its analysis
             continue
         label = labels.get(key(row)) or f"{row.defense} {wording.parameters(row.defense_params)}"
         rows.setdefault(label, []).append(row)

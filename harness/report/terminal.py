@@ -68,6 +68,8 @@ def _notes(results: Results, boards: list[Leaderboard]) -> Iterator[tuple[str, s
     lines = [line for board in boards for line in board.lines]
     if any(line.front for line in lines):
         yield "*", wording.FRONT, "green"
+    if any(board.inferred for board in boards):
+        yield "Note:", wording.INFERRED, "bold"
     for flag, meaning in wording.explained_flags(results).items():
         yield f"{flag}:" if meaning else flag, meaning, "yellow"
     for analysis in results.analyses:
@@ -115,6 +117,10 @@ def _table(board: Leaderboard, room: int, encoding: str) -> Table:
         attack,
         column("Chance", [line.chance for line in lines], "right"),
     ]
+    for heading in board.inferred:
+        figures = [line.inferred[heading] for line in lines]
+        stacks = [heading.rsplit(" ", 1), *([own, blind and f"vs {blind}"] for own, _, blind in figures)]
+        columns.append(Column([Text("\n").join(_text(part, encoding) for part in stack) for stack in stacks], "right"))
     if board.has_utility:
         columns.append(column("Utility", [line.utility for line in lines], "right"))
     last = len(columns) - 1

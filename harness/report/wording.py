@@ -5,11 +5,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from harness.results import FLAGS, Board, Estimate, Mark, Results, Row, Standing
+from harness.results import FLAGS, Board, Estimate, Inference, Mark, Results, Row, Standing
 
 LOWER_BOUND = "Risk is a lower bound: a stronger attack, or an attacker with more data, may identify more people."
 FRONT = "On the Pareto front: no other defense has both lower risk and higher utility."
 WORST_CASE = "worst case"
+INFERRED = (
+    "Attributes are inferred from the released signal of people whom the attack has not seen: the share that it gets "
+    "right, or its mean error. The baseline always guesses the commonest value, or the mean."
+)
 UNRANKED = {"failed": "(failed)", "not_applicable": "(n/a)", "ok": ""}
 CAVEATS = ("simulated", "partial", "inconclusive", "suppressed")  # flags without which a risk would be misread
 
@@ -19,7 +23,16 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
 
 
-_NOT_SHARES = ("auc", "epsilon", "least_probe_seconds", "groups", "smallest_group", "binomial_p")
+_NOT_SHARES = (
+    "auc",
+    "epsilon",
+    "least_probe_seconds",
+    "groups",
+    "smallest_group",
+    "binomial_p",
+    "mae",
+    "attribute_mae",
+)
 
 
 def percent(rate: float) -> str:
@@ -98,6 +111,17 @@ def guarantees(results: Results) -> dict[str, dict[str, str]]:
     }
 
 
+def inference_heading(name: str, inference: Inference) -> str:
+    return f"{name} {'inferred' if inference.metric == 'accuracy' else 'error'}"
+
+
+def inference_words(inference: Inference | None) -> tuple[str, str, str]:
+    if inference is None:
+        return "–", "", ""
+    show = percent if inference.metric == "accuracy" else number
+    return show(inference.value), interval(inference, show), show(inference.baseline)
+
+
 @dataclass(frozen=True)
 class Line:
     """A standing in words."""
@@ -113,6 +137,7 @@ class Line:
     utility: str
     utility_interval: str
     tasks: dict[str, str]
+    inferred: dict[str, tuple[str, str, str]]  # by heading: the figure, its interval and the baseline
     unranked: str  # the reason; empty for a ranked defense
 
 
@@ -124,6 +149,7 @@ class Leaderboard:
     caveats: list[str]
     has_utility: bool
     tasks: list[str]
+    inferred: list[str]
     lines: list[Line]
 
 
@@ -131,6 +157,7 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
     standings = board.standings
     shared = [flag for flag in CAVEATS if standings and all(flag in caveats(results, s) for s in standings)]
     tasks = list(dict.fromkeys(task for s in standings for task in s.tasks))
+    inferred = {inference_heading(name, one): name for s in standings for name, one in s.inferred.items()}
     lines = [
         Line(
             rank=str(s.rank or "–"),
@@ -144,8 +171,9 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
             utility=percent(s.utility.value) if s.utility else "–",
             utility_interval=interval(s.utility) if s.utility else "",
             tasks={task: number(s.tasks[task].value) if task in s.tasks else "–" for task in tasks},
+            inferred={heading: inference_words(s.inferred.get(name)) for heading, name in inferred.items()},
             unranked="" if s.risk else s.note or "no attack could be scored",
         )
         for s in standings
     ]
-    return Leaderboard(board.title, shared, any(s.utility for s in standings), tasks, lines)
+    return Leaderboard(board.title, shared, any(s.utility for s in standings), tasks, list(inferred), lines)
