@@ -1,0 +1,56 @@
+"""Sex, age and the like, from the shape and pace of a person's beats."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness import AttributeAttack, Trace
+from harness_ecg.attacks.discriminant import shapes
+from harness_ecg.attacks.ecg_attack import EcgAttack
+from harness_ecg.description import describe_intervals
+from harness_ecg.waves import sessions
+
+Blocks = tuple[NDArray[np.float32], ...]  # the median beat, its steepness, and the intervals
+
+_USUAL_SIZE, _USUAL_STEP = 0.15, 0.02  # mV
+_WEIGHTS = (1, 0.7, 0.3)  # of the blocks
+_LANDMARKS, _LOCALITY, _RIDGE = 1000, 0.25, 0.3
+
+
+class EcgAttributes(AttributeAttack, EcgAttack):
+    """Infer sex, age or another attribute from the median beat and the intervals, by kernel ridge regression."""
+
+    name = "ecg-attributes"
+
+    def encode(self, trace: Trace) -> Blocks:
+        found = sessions(trace, self.stages)
+        medians = np.array([waves.median() for waves in found])
+        steepness = np.arcsinh(np.abs(np.diff(medians, axis=1)) / _USUAL_STEP)
+        blocks = shapes(medians, _USUAL_SIZE), steepness, np.array([describe_intervals(waves) for waves in found])
+        return tuple(block.mean(axis=0).ravel() for block in blocks)
+
+    def fit(self, known: Sequence[Any], values: NDArray[Any]) -> None:
+        from sklearn.kernel_approximation import Nystroem
+        from sklearn.linear_model import Ridge, RidgeClassifier
+        from sklearn.pipeline import make_pipeline
+        from threadpoolctl import threadpool_limits
+
+        spreads = [np.std(block, axis=0) for block in zip(*known, strict=True)]
+        self.scales = np.concatenate(
+            [w / np.sqrt(len(s)) / (s + 0.1 * s.mean() + 1e-6) for w, s in zip(_WEIGHTS, spreads, strict=True)]
+        )
+        kernel = Nystroem(gamma=_LOCALITY, n_components=min(_LANDMARKS, len(known)), random_state=self.seed)
+        self.model = make_pipeline(kernel, (Ridge if values.dtype.kind == "f" else RidgeClassifier)(_RIDGE))
+        with threadpool_limits(1):  # or the order of sums would depend on --jobs
+            self.model.fit(self._rows(known), values)
+
+    def predict(self, probes: Sequence[Blocks]) -> NDArray[Any]:
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1):
+            return np.asarray(self.model.predict(self._rows(probes)))
+
+    def _rows(self, encoded: Sequence[Blocks]) -> NDArray[np.float64]:
+        return np.asarray(np.array([np.concatenate(blocks) for blocks in encoded], np.float64) * self.scales)

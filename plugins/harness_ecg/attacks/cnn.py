@@ -1,0 +1,58 @@
+"""The attack of Ghazarian et al.: a convolutional network that names the person of each R-to-R beat."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from harness import People, Trace
+from harness_ecg.attacks.ecg_attack import CITATION, EcgAttack, require_leads, some_replays
+from harness_ecg.preparation import BEAT_SAMPLES, BEATS, Samples, between_peaks, cleaned_runs
+
+_MOST_BEATS = 200  # of one trace
+_LEAST_STEPS, _LEAST_DENSE_STEPS, _DENSE_PASSES = 300, 500, 25
+
+
+class EcgCnn(EcgAttack):
+    """Classify R-to-R beats of 1 to 12 leads with the paper's convolutional network, and pool them over a probe."""
+
+    name = "ecg-cnn"
+    citation = CITATION
+
+    steps: Annotated[
+        int | None, Field(ge=1, description="Training steps of the convolutions; by default one pass, and at least 300")
+    ] = None
+    dense_steps: Annotated[
+        int | None, Field(ge=1, description="Those of the dense layers; by default 25 passes, and at least 500")
+    ] = None
+
+    def fit(self, gallery: Sequence[Trace], people: People) -> None:
+        from harness_ecg.attacks import network
+
+        gallery, people = some_replays(gallery, people)
+        beats = [self._beats(trace) for trace in gallery]
+        distinct = sum(map(len, beats)) * (int(people.max()) + 1) // len(beats)  # replays add no passes
+        steps = self.steps or max(_LEAST_STEPS, distinct // network.BATCH)
+        dense_steps = self.dense_steps or max(_LEAST_DENSE_STEPS, _DENSE_PASSES * distinct // network.DENSE_BATCH)
+        self.leads, self.classifier = (
+            gallery[0].channels,
+            network.Classifier(beats, people, steps, dense_steps, self.seed),
+        )
+
+    def score(self, probes: Sequence[Trace]) -> NDArray[np.float32]:
+        require_leads(probes, self.leads)
+        return np.array([self.classifier.log_probabilities(self._beats(probe)).mean(axis=0) for probe in probes])
+
+    def _beats(self, trace: Trace) -> Samples:
+        """Found in the trace itself. One too short for a whole beat is closed into a ring at its R peak."""
+        if trace.kind == BEATS:
+            runs = [(trace.values[s.start : s.stop], np.array([0, s.length - 1])) for s in trace.segments]
+        else:
+            runs = cleaned_runs(trace, self.stages)
+        beats = np.concatenate([between_peaks(values, peaks) for values, peaks in runs])
+        if not len(beats):
+            values, peaks = max(runs, key=lambda run: (len(run[1]), len(run[0])))
+            beats = between_peaks(np.roll(values, -peaks.sum(), axis=0), np.array([0, len(values) - 1]))
+        return beats[:: len(beats) // (_MOST_BEATS + 1) + 1].reshape(-1, BEAT_SAMPLES, len(trace.channels))

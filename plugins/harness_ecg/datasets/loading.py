@@ -1,0 +1,136 @@
+"""From a folder's records to people's recordings, with an account of what was skipped. Imported only to load."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from harness import InputError, Recording, Trace, did_you_mean, kit
+from harness_ecg.datasets import presets
+from harness_ecg.datasets.diagnoses import rhythm_of
+from harness_ecg.datasets.folder import Wfdb
+from harness_ecg.datasets.presets import About
+from harness_ecg.datasets.records import Header, Unusable, common_leads, read_header, read_trace
+from harness_ecg.leads import lead_name
+from harness_ecg.preparation import STAGES, as_beats, between_peaks, cleaned_runs
+
+_NAMED = 20  # skipped records on the terminal, for each reason
+_DETAIL = 80  # characters
+
+
+def recordings(dataset: Wfdb) -> Iterator[Recording | str | Warning]:
+    folder, skipped = dataset.folder, defaultdict[str, list[str]](list)
+
+    def skip(file: Path, problem: Unusable) -> None:
+        reason, *detail = problem.args
+        skipped[reason].append(_record(file, folder) + "".join(f" ({text[:_DETAIL]})" for text in detail))
+
+    headers: dict[Path, Header] = {}
+    for file in dataset.headers():
+        try:
+            headers[file] = read_header(file)
+        except Unusable as problem:
+            skip(file, problem)
+    parts = {file.with_name(f"{part}.hea") for file, header in headers.items() for part in header.parts}
+    headers = {file: header for file, header in headers.items() if file not in parts}
+    about = _described(dataset, headers)
+    for file in headers.keys() - about.keys():
+        skip(file, Unusable("whose patient or date is unknown"))
+    attributes = _attributes(list(about.values()))
+    leads = _leads(dataset, list(headers.values()))
+    rates = Counter(header.rate for header in headers.values())
+    rate = dataset.rate or max(rates, key=lambda own: (rates[own], own), default=1)
+
+    contents: set[bytes] = set()
+    people: Counter[str] = Counter()
+    for file, own in about.items() if leads else ():
+        try:
+            trace = read_trace(file, leads, rate)
+            if sum(len(kit.r_peaks(trace.values[s.start : s.stop], rate)) for s in trace.segments) < dataset.min_beats:
+                raise Unusable(f"with fewer than {dataset.min_beats} beats")
+            if (content := hashlib.sha256(trace.values.data).digest()) in contents:
+                raise Unusable("that repeat another's samples")
+        except Unusable as problem:
+            skip(file, problem)
+            continue
+        contents.add(content)
+        people[own.person] += 1
+        for piece in _beats(trace) if dataset.cut == "beats" else [trace]:
+            yield Recording(own.person, piece, own.session, rhythm_of(own.codes), attributes=attributes[own.person])
+
+    named = [f"records {reason}: {_some(sorted(names))}" for reason, names in skipped.items()]
+    if not people:
+        causes = "; ".join(named) or "no signal is in volts"
+        raise InputError(f"{folder} has no usable ECG record. {causes[0].upper()}{causes[1:]}.")
+    yield from (UserWarning(f"{folder}: skipped {text}.") for text in named)
+    yield from (f"Records {reason} were skipped: {len(names):,}." for reason, names in skipped.items())
+    if resampled := sum(count for own, count in rates.items() if own != rate):
+        yield f"Records resampled to {rate:g} Hz: {resampled:,}."
+    if not dataset.leads and any(set(header.leads) - set(leads) for header in headers.values()):
+        yield f"Only {', '.join(leads)} of the signals {'was' if len(leads) == 1 else 'were'} read; `leads` chooses."
+    if max(people.values()) == 1 and not dataset.person and _preset(dataset) is None:
+        yield "Each record was taken for another patient. If some have several, set `person`, or the risk is too low."
+
+
+def _record(file: Path, folder: Path) -> str:
+    return file.relative_to(folder).with_suffix("").as_posix()
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+
+
+def _preset(dataset: Wfdb) -> str | None:
+    """Told from the folder if need be, since a patient's records must not pass for different people."""
+    if preset := dataset.preset or dataset.own_preset:
+        return preset
+    if any(dataset.folder.rglob(presets.PTB_XL_TABLE)):
+        return "ptb-xl"
+    return "ecgiddb" if any(dataset.folder.rglob("Person_01/rec_1.hea")) and not dataset.person else None
+
+
+def _described(dataset: Wfdb, headers: dict[Path, Header]) -> dict[Path, About]:
+    readers = {"ptb-xl": presets.ptb_xl, "ecgiddb": presets.ecg_id}
+    describe = readers.get(_preset(dataset) or "", presets.by_comments)(dataset.folder)
+    found = {}
+    for file, header in headers.items():
+        record = _record(file, dataset.folder)
+        if about := describe(record, header.comments):
+            person = _matched("person", dataset.person, record, file) or about.person
+            session = _matched("session", dataset.session, record, file) or about.session or record
+            found[file] = about._replace(person=person, session=session)
+    return found
+
+
+def _matched(name: str, pattern: str | None, record: str, file: Path) -> str | None:
+    if pattern is None:
+        return None
+    match = re.search(pattern, record)
+    if not match or not match[min(1, match.re.groups)]:
+        raise InputError(f"{file}: `{name}` finds nothing in '{record}'. Correct the pattern, or remove the record.")
+    return match[min(1, match.re.groups)]
+
+
+def _attributes(records: Sequence[About]) -> dict[str, dict[str, str | float]]:
+    """A person has the age of their last session, and every condition of any."""
+    attributes: dict[str, dict[str, str | float]] = defaultdict(dict)
+    conditions: dict[str, set[str]] = defaultdict(set)
+    for about in sorted(records, key=lambda about: about.session):
+        conditions[about.person].update(about.conditions)
+        own = {"age": about.age, "sex": about.sex, "conditions": ";".join(sorted(conditions[about.person]))}
+        attributes[about.person] |= {name: value for name, value in own.items() if value}
+    return attributes
+
+
+def _leads(dataset: Wfdb, headers: Sequence[Header]) -> list[str]:
+    present = {lead for header in headers for lead in header.leads}
+    for written in dataset.leads or ():
+        if present and lead_name(written) not in present:
+            raise InputError(f"{dataset.folder}: no record has the lead '{written}'. {did_you_mean(written, present)}")
+    return list(dict.fromkeys(map(lead_name, dataset.leads))) if dataset.leads else common_leads(headers)
+
+
+def _beats(trace: Trace) -> Iterator[Trace]:
+    for values, peaks in cleaned_runs(trace, STAGES):
+        yield from (as_beats(beat[None], trace) for beat in between_peaks(values, peaks))

@@ -1,0 +1,32 @@
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from harness import Defense, NotApplicable, Trace
+from harness_ecg.preparation import BEATS, both_ways
+
+
+class LowPass(Defense):
+    """Keep the frequencies below `hz`, by a Butterworth filter run both ways, and resample to four times that."""
+
+    name = "low-pass"
+
+    hz: Annotated[float, Field(gt=0, title="cut-off in Hz", description="The frequency that is halved")] = 15
+    order: Annotated[int, Field(ge=1, le=12, description="Of the filter in each direction")] = 4
+
+    def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
+        from scipy.signal import butter
+
+        if traces[0].kind == BEATS:
+            raise NotApplicable("beats that were stretched to one length have no frequencies")
+        for trace in traces:
+            if 2 * self.hz >= trace.rate:
+                yield trace
+                continue
+            # At the old rate the filter could be undone, since it only weakens what it removes.
+            step = max(1, int(trace.rate / self.hz / 4))
+            filtered = partial(both_ways, butter(self.order, self.hz, output="sos", fs=trace.rate))
+            yield trace.map_segments(filtered).map_segments(lambda values: values[::step], rate=trace.rate / step)  # noqa: B023

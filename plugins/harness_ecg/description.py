@@ -1,0 +1,26 @@
+"""A session as one row of numbers, for models of anything but identity."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness_ecg.waves import QRS, TIMES, Waves
+
+Row = NDArray[np.float32]
+
+
+def describe_intervals(waves: Waves) -> Row:
+    """The pace, and its irregularity as shares of it. A session without two intervals counts as regular."""
+    shares = waves.intervals / waves.interval if len(waves.intervals) > 1 else np.ones(2)
+    changes = np.abs(np.diff(shares))
+    irregularity = [shares.std(), *np.quantile(changes, [0.25, 0.5, 1]), shares.min(), shares.max()]
+    return np.array([waves.interval, waves.interval * shares.mean(), *irregularity], np.float32)
+
+
+def describe_rhythm(waves: Waves) -> Row:
+    """The intervals, then whether P waves come before the complexes, or a quiver that differs from beat to beat."""
+    median, before = waves.median(), TIMES < -QRS
+    steady = median[before] - median[before].mean(axis=0)
+    departures = np.nan_to_num(waves.beats - median)[:, before]
+    quiver = np.median(departures.std(axis=1), axis=0) if len(departures) else np.zeros(median.shape[1])
+    shares = steady.std(axis=0) / (steady.std(axis=0) + quiver + 1e-9)
+    return np.concatenate([describe_intervals(waves), shares, [shares.mean(), shares.max()]], dtype=np.float32)

@@ -1,0 +1,57 @@
+from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness import Example, Task, Trace, kit
+from harness_ecg.description import describe_rhythm
+from harness_ecg.preparation import ECG
+from harness_ecg.waves import sessions
+
+_TREES = 100
+# Every fold meets the same traces, and cleaning them is most of the work.
+_described: WeakKeyDictionary[Trace, dict[int, NDArray[np.float32]]] = WeakKeyDictionary()
+
+
+class RhythmDiagnosis(Task):
+    """Diagnose unseen patients' rhythm from intervals and P waves, by trees that are trained on the others' release."""
+
+    name = "rhythm-diagnosis"
+    citation = "Zheng et al. 2020, Optimal Multi-Stage Arrhythmia Classification Approach"
+    kinds = (ECG,)
+    metric = "macro_f1"
+    needs_labels = True
+
+    def fit(self, examples: Sequence[Example]) -> None:
+        from sklearn.ensemble import ExtraTreesClassifier
+
+        pairs = [
+            (row, example.classes.index(label))
+            for example in examples
+            for recording, row in _rows(example.released).items()
+            if (label := example.labels[recording]) is not None
+        ]
+        trees = ExtraTreesClassifier(_TREES, max_features=0.5, class_weight="balanced", random_state=self.seed)
+        self.model = trees.fit(*zip(*pairs, strict=True)) if pairs else None
+
+    def tally(self, example: Example) -> NDArray[np.float64]:
+        """Shares of the person's recordings by true and predicted class. The last column is for those not released."""
+        confusion, rows = np.zeros((len(example.classes), len(example.classes) + 1)), _rows(example.released)
+        for recording, label, _ in kit.labelled_recordings(example, example.clean):
+            confusion[label, self.model.predict([rows[recording]])[0] if self.model and recording in rows else -1] += 1
+        return confusion / (confusion.sum() or 1)
+
+    def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
+        return kit.confusion_metrics(mean)
+
+
+def _rows(trace: Trace | None) -> dict[int, NDArray[np.float32]]:
+    if trace is None:
+        return {}
+    if trace not in _described:
+        by_recording = trace.replace(segments=[s._replace(session=s.recording) for s in trace.segments])
+        recordings = dict.fromkeys(segment.recording for segment in trace.segments)
+        found = map(describe_rhythm, sessions(by_recording, ("low-pass", "baseline")))
+        _described[trace] = dict(zip(recordings, found, strict=True))
+    return _described[trace]

@@ -1,0 +1,88 @@
+"""Beats around their QRS complex, on a grid that is fine where the ECG is quick, and their median for each session."""
+
+from collections.abc import Collection
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness import Trace, kit
+from harness_ecg.preparation import BEAT_SAMPLES, BEATS, Samples, Stage, at_places, cleaned
+
+RATE = 500  # slower data is interpolated to this, so that beats align to a fraction of its samples
+QRS = 0.07  # seconds to either side
+# The edges of the grid's cells, in seconds from the centre of the complex, at 60 beats a minute.
+_EDGES = np.concatenate([np.linspace(-0.28, -QRS, 16)[:-1], np.linspace(-QRS, QRS, 31), np.linspace(QRS, 0.47, 24)[1:]])
+TIMES = (_EDGES[:-1] + _EDGES[1:]) / 2
+_USUAL_INTERVAL = 0.85  # seconds
+_QT_POWER, _PR_POWER = 0.45, 0.15  # of the interval between beats, with which those waves draw nearer
+
+
+class Waves(NamedTuple):
+    """One session."""
+
+    beats: Samples  # (beats, times, leads); NaN where a beat reaches beyond the recording
+    intervals: NDArray[np.float64]  # seconds from each R peak to the next
+
+    def median(self, chosen: slice = slice(None)) -> Samples:
+        """Zero where no beat has data. Beats of another shape, being few, leave no mark."""
+        ordered = np.sort(self.beats[chosen], axis=0)  # NaN last; `np.nanmedian` is many times slower
+        count = np.count_nonzero(~np.isnan(ordered), axis=0)[None]
+        if not len(ordered):
+            return np.zeros(self.beats.shape[1:], np.float32)
+        lower, upper = (np.take_along_axis(ordered, rank, axis=0)[0] for rank in ((count - 1) // 2, count // 2))
+        return np.asarray(np.nan_to_num((lower + upper) / 2))
+
+    @property
+    def interval(self) -> float:
+        return float(np.median(self.intervals)) if len(self.intervals) else _USUAL_INTERVAL
+
+
+def sessions(trace: Trace, stages: Collection[Stage]) -> list[Waves]:
+    """From the trace's own samples alone."""
+    found: dict[int, list[Waves]] = {}
+    for segment in trace.segments:
+        values = trace.values[segment.start : segment.stop]
+        waves = (
+            _from_beat(values) if trace.kind == BEATS else _from_run(cleaned(values, trace.rate, stages), trace.rate)
+        )
+        found.setdefault(segment.session, []).append(waves)
+    return [Waves(*map(np.concatenate, zip(*own, strict=True))) for own in found.values()]
+
+
+def _from_run(values: Samples, rate: float) -> Waves:
+    from scipy.signal import resample_poly
+
+    if rate != RATE:
+        up, down = Fraction(RATE / rate).limit_denominator(100).as_integer_ratio()
+        values = np.asarray(resample_poly(values, up, down, padtype="edge"), np.float32)
+    peaks = kit.r_peaks(values, RATE)
+    waves = Waves(np.empty(0, np.float32), np.diff(peaks) / RATE)
+    return waves._replace(beats=_around(values, _centres(values, peaks), float(np.clip(waves.interval, 0.3, 1.5))))
+
+
+def _from_beat(values: Samples) -> Waves:
+    """A beat that was cut at its R peaks is closed into a ring, so that its two half complexes meet."""
+    ring = at_places(np.tile(values, (2, 1)), np.arange(2 * RATE) * BEAT_SAMPLES / RATE)
+    return Waves(_around(ring, np.array([float(RATE)]), 1), np.empty(0))
+
+
+def _centres(values: Samples, peaks: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The centre of gravity of each complex's steepness. Unlike a summit, it cannot jump from R wave to S wave."""
+    steps = np.arange(-round(QRS * RATE), round(QRS * RATE) + 1)
+    before, after = (values[(peaks[:, None] + steps + lag).clip(0, len(values) - 1)] for lag in (-2, 2))
+    energy = np.square(after - before).sum(axis=2, dtype=np.float64)
+    return np.asarray(peaks + energy @ steps / np.maximum(energy.sum(axis=1), 1e-30))
+
+
+def _around(values: Samples, centres: NDArray[np.float64], interval: float) -> Samples:
+    """The mean over each cell."""
+    complex_part = _EDGES.clip(-QRS, QRS)
+    edges = complex_part + (_EDGES - complex_part) * interval ** np.where(_EDGES > 0, _QT_POWER, _PR_POWER)
+    places = centres[:, None] + edges * RATE + 0.5
+    areas = np.zeros((len(values) + 1, values.shape[1]))
+    np.cumsum(values, axis=0, out=areas[1:])
+    means = np.diff(at_places(areas, places), axis=1) / (np.diff(edges) * RATE)[:, None]  # type: ignore[arg-type]
+    means[(places[:, :-1] < 0) | (places[:, 1:] > len(values))] = np.nan
+    return np.asarray(means, np.float32)
