@@ -11,7 +11,7 @@ from harness.kit.compiling import F32, I64, Mask, kernel, reads, subroutine, wri
 
 # Seconds
 _SMOOTHING, _SLOPE, _BURST = 0.014, 0.008, 0.08
-_REFRACTORY, _WAVE, _STRETCH = 0.2, 0.36, 1.5
+_REFRACTORY, _WAVE, _STRETCH = 0.2, 0.36, 2.0
 # Shares of the height of nearby complexes
 _CLEAR, _FAINT, _DOUBTFUL, _OVERSHADOWED = 0.4, 0.15, 0.8, 0.7
 _NEIGHBOURS = 4  # stretches, or intervals, on each side
@@ -106,7 +106,8 @@ def _relative_heights(envelope: F32, summits: I64, stretch: int) -> F32:
         highest[own] = max(highest[own], envelope[summit])
     usual = np.empty_like(highest)
     for own in range(len(highest)):
-        usual[own] = max(_quantile_around(highest, own, 0.25), 0.1 * highest[own])
+        usual[own] = max(_quantile_around(highest, own, 0.25), 0.4 * _quantile_around(highest, own, 0.75))
+        usual[own] = max(usual[own], 0.1 * highest[own])  # a lone beat in a flat line
     heights = np.empty(len(summits), np.float32)
     for number in range(len(summits)):
         heights[number] = envelope[summits[number]] / usual[min(summits[number] // stretch, len(usual) - 1)]

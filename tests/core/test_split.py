@@ -179,3 +179,18 @@ def test_the_digest_follows_content_and_not_reading_order():
     assert (
         store_of([Recording("a", Trace(nudged, 10), start=day), *recordings[1:]]).digest != store_of(recordings).digest
     )
+
+
+def test_a_random_share_of_each_persons_recordings_is_released_and_the_rest_known():
+    store = store_of(
+        Recording(str(p), noise(1, 100 * p + n)) for p, count in enumerate([10, 3, 1, 20]) for n in range(count)
+    )
+    sides, other = (split(store, Protocol(split="same-recording", released_share=0.2), seed) for seed in (0, 1))
+    assert {person: len(own) for person, own in sides.released.items()} == {0: 2, 1: 1, 3: 4}
+    assert {person: len(set(own) - set(sides.released.get(person, ()))) for person, own in sides.known.items()} == {
+        0: 8,
+        1: 2,
+        2: 1,
+        3: 16,
+    }
+    assert sides.released != other.released
