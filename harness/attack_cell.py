@@ -13,7 +13,18 @@ import numpy as np
 from harness.aids import KnownAttributes, group_sizes, keep_aided
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import Defender, Record, comparable, credited, learns, prepare, require_kind, shuffled, side_of
+from harness.defend import (
+    Defender,
+    Record,
+    comparable,
+    credited,
+    learns,
+    narrowed,
+    prepare,
+    require_kind,
+    shuffled,
+    side_of,
+)
 from harness.embedding import describe_embedding
 from harness.errors import ContractError, NotApplicable
 from harness.kit.reshaping import at_rate
@@ -73,6 +84,9 @@ class AttackCell(Cell):
 
         for record in release.records:
             require_kind(self.plugin.cls, record.trace)
+        if not self.informed:
+            known, background = (narrowed(side, release.records[0].trace) for side in (known, background))
+            strangers = narrowed(strangers, release.records[0].trace) if reverse else strangers
         clean = next(iter(known.values()))
         if not self.informed and not all(comparable(clean, record.trace) for record in release.records):
             raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
@@ -110,7 +124,8 @@ class AttackCell(Cell):
         released: Sequence[Record],
     ) -> Fitted:
         """Each cell scores with a copy, so none depends on the one before."""
-        key = self.group, *known  # who is left for the gallery may depend on what is released
+        # Who is left for the gallery, and with which channels, may depend on what is released.
+        key = self.group, next(iter(known.values())).channels, *known
         if key not in _latest:
             _latest.clear()
             self.seed_globals()

@@ -120,6 +120,15 @@ def folds(people: Sequence[int], records: Sequence[Record], rng: np.random.Gener
     return [{p for index in order[fold::FOLDS] for p in groups[index]} for fold in range(min(FOLDS, len(groups)))]
 
 
+def narrowed(side: Mapping[int, Trace], released: Trace) -> dict[int, Trace]:
+    """Only the channels that the release has, where its names are some of theirs. Even a naive attacker sees that."""
+    own = next(iter(side.values()), released).channels
+    if not set(released.channels) < set(own) or released.channels[0] == "0":  # unnamed channels count from 0
+        return dict(side)
+    kept = [own.index(name) for name in released.channels]
+    return {p: trace.replace(values=trace.values[:, kept], channels=released.channels) for p, trace in side.items()}
+
+
 def comparable(one: Trace, other: Trace) -> bool:
     return one.kind == other.kind and len(one.channels) == len(other.channels)
 

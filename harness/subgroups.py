@@ -41,14 +41,14 @@ def groupings(name: str, everyone: Sequence[Mapping[str, str | float]], people: 
         joint[" + ".join(listed)].append(person)
         for item in listed:
             single[item].append(person)
-    if is_list := any(SEPARATOR in str(value) for value in values):
-        # The rate of all but a few would give theirs away, by subtraction.
-        shown = {item: group for item, group in single.items() if SMALLEST <= len(group) <= len(people) - SMALLEST}
-        rule = f"A person counts under each of theirs. Those that under {SMALLEST} people have, or lack, are hidden."
-        yield Grouping(name, _largest_first(shown), rule)
     large = _largest_first({key: group for key, group in joint.items() if key and len(group) >= SMALLEST})
+    division = _with_rest(large, people)
+    if is_list := any(SEPARATOR in str(value) for value in values):
+        shown = {item: group for item, group in single.items() if _stands_clear(set(group), division)}
+        rule = f"A person counts under each of theirs. Any that would single out under {SMALLEST} people is hidden."
+        yield Grouping(name, _largest_first(shown), rule)
     rule = f'Groups of under {SMALLEST} people are in "other".'
-    yield Grouping(f"joint {name}" if is_list else name, _with_rest(large, people), rule)
+    yield Grouping(f"joint {name}" if is_list else name, division, rule)
 
 
 def risk_among(label: str, group: Sequence[int], attacks: Sequence[Attacked]) -> Mark:
@@ -56,6 +56,13 @@ def risk_among(label: str, group: Sequence[int], attacks: Sequence[Attacked]) ->
     parts = [(attacked.rates[np.isin(attacked.people, group)], attacked.sharing) for attacked in attacks]
     parts = [(rates, sharing) for rates, sharing in parts if len(rates) >= SMALLEST]
     return Mark(x=label, **dict(worst_of(parts)), n=len(group), chance=attacks[0].figures["rank1"][2])
+
+
+def _stands_clear(group: set[int], division: Groups) -> bool:
+    """Whether no subtraction between this group and those of the division leaves just a few people."""
+    parts = [(len(group.intersection(other)), len(other)) for other in division.values()]
+    cut = [(inside, size - inside) for inside, size in parts if 0 < inside < size]
+    return len(group) >= SMALLEST and (not cut or min(map(sum, zip(*cut, strict=True))) >= SMALLEST)
 
 
 def _text(value: str | float) -> str:

@@ -2,7 +2,7 @@
 name: chapman
 dataset: ecg-arrhythmia
 protocol: {split: temporal, released_seconds: 2}
-attacks: [ecg-attributes, ecg-cnn, ecg-template, metadata]
+attacks: [ecg-attributes, ecg-cnn, ecg-matched, ecg-template, metadata]
 defenses:
   - none
   - {name: low-pass, hz: 10}

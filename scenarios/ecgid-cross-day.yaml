@@ -2,7 +2,7 @@
 name: ecgid-cross-day
 dataset: ecgiddb
 protocol: {split: cross-session, released_count: 1}
-attacks: [ecg-attributes, ecg-cnn, ecg-embedding, ecg-template, metadata]
+attacks: [ecg-attributes, ecg-cnn, ecg-embedding, ecg-matched, ecg-template, metadata]
 defenses:
   - none
   - {name: low-pass, hz: 10}

@@ -2,7 +2,7 @@
 name: ptbxl-cross-day
 dataset: ptb-xl
 protocol: {split: cross-session, released_count: 1}
-attacks: [ecg-attributes, ecg-embedding, ecg-template, metadata]
+attacks: [ecg-attributes, ecg-embedding, ecg-matched, ecg-template, metadata]
 defenses:
   - none
   - {name: low-pass, hz: 10}

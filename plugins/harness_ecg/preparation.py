@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness import Segment, Trace, kit
+from harness_ecg.beats import Samples, find_beats
 
-Samples = NDArray[np.float32]
 Stage = Literal["low-pass", "baseline", "non-local-means"]
 
 STAGES: tuple[Stage, ...] = ("low-pass", "baseline", "non-local-means")
@@ -44,12 +44,12 @@ def paper_filter(rate: float) -> NDArray[np.float64]:
     return np.asarray(butter(*buttord(PASS_HZ, STOP_HZ, 1, 2.5, fs=rate), output="sos", fs=rate))
 
 
-def both_ways(sections: NDArray[np.float64], values: Samples) -> Samples:
-    """Filtered forwards and backwards, which delays no wave."""
+def both_ways(sections: NDArray[np.float64], values: Samples, *, padding: int = 15, mirror: bool = False) -> Samples:
+    """Filtered forwards and backwards, which delays no wave. Ends are mirrored, or else continue their slope."""
     from scipy.signal import sosfiltfilt
 
-    padding = min(len(values) - 1, 6 * len(sections) + 3)
-    return np.asarray(sosfiltfilt(sections, values, axis=0, padlen=padding), np.float32)
+    ends, padding = "even" if mirror else "odd", min(len(values) - 1, padding)
+    return np.asarray(sosfiltfilt(sections, values, axis=0, padtype=ends, padlen=padding), np.float32)
 
 
 def noise_level(values: Samples) -> NDArray[np.floating]:
@@ -60,7 +60,7 @@ def noise_level(values: Samples) -> NDArray[np.floating]:
 def cleaned_runs(trace: Trace, stages: Collection[Stage]) -> list[tuple[Samples, NDArray[np.int64]]]:
     """Each segment, with the R peaks that are found in these very samples."""
     runs = [cleaned(trace.values[s.start : s.stop], trace.rate, stages) for s in trace.segments]
-    return [(values, kit.r_peaks(values, trace.rate)) for values in runs]
+    return [(values, find_beats(values, trace.rate)) for values in runs]
 
 
 def at_places(values: Samples, places: NDArray[np.floating]) -> Samples:

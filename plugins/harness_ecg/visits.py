@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from harness_ecg.beats import Samples
 from harness_ecg.leads import STANDARD
-from harness_ecg.preparation import Samples
 from harness_ecg.waves import QRS, TIMES
 
 _LIMB, _CHEST = STANDARD[:6], STANDARD[6:]

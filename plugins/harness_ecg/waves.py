@@ -1,14 +1,14 @@
 """Beats around their QRS complex, on a grid that is fine where the ECG is quick, and their median for each session."""
 
 from collections.abc import Collection
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Trace, kit
-from harness_ecg.preparation import BEAT_SAMPLES, BEATS, Samples, Stage, at_places, cleaned
+from harness import Trace
+from harness_ecg.beats import Samples, find_beats, resampled
+from harness_ecg.preparation import BEAT_SAMPLES, BEATS, Stage, at_places, cleaned
 
 RATE = 500  # slower data is interpolated to this, so that beats align to a fraction of its samples
 QRS = 0.07  # seconds to either side
@@ -52,12 +52,8 @@ def sessions(trace: Trace, stages: Collection[Stage]) -> list[Waves]:
 
 
 def _from_run(values: Samples, rate: float) -> Waves:
-    from scipy.signal import resample_poly
-
-    if rate != RATE:
-        up, down = Fraction(RATE / rate).limit_denominator(100).as_integer_ratio()
-        values = np.asarray(resample_poly(values, up, down, padtype="edge"), np.float32)
-    peaks = kit.r_peaks(values, RATE)
+    values = resampled(values, rate, RATE)
+    peaks = find_beats(values, RATE)
     waves = Waves(np.empty(0, np.float32), np.diff(peaks) / RATE)
     return waves._replace(beats=_around(values, _centres(values, peaks), float(np.clip(waves.interval, 0.3, 1.5))))
 

@@ -26,7 +26,7 @@ def test_ages_go_in_decades_and_thin_ones_join_their_neighbours():
 
 def test_a_list_counts_singly_and_jointly_and_rare_ones_do_not_show():
     assert sizes(["a;b"] * 6 + ["b; a"] * 5 + ["a"] * 12 + ["c"] * 9 + ["b;c"] * 3) == {
-        "x": {"a": 23, "b": 14, "c": 12},
+        "x": {"a": 23, "c": 12},  # b less a + b would leave three people
         "joint x": {"a": 12, "a + b": 11, "other": 12},
     }
 

@@ -5,6 +5,7 @@ import torch
 from ecg.hearts import Hearts, cohort, heartbeats, steady
 from harness_ecg.attacks import network
 from harness_ecg.attacks.cnn import EcgCnn
+from harness_ecg.attacks.matched import EcgMatched
 from harness_ecg.attacks.template import EcgEmbedding, EcgTemplate
 from harness_ecg.leads import STANDARD
 from harness_ecg.visits import Visits
@@ -12,7 +13,7 @@ from harness_ecg.waves import sessions
 from support import row, run, standing
 
 PEOPLE = 12
-ATTACKS = [lambda: EcgCnn(steps=20, dense_steps=150), EcgTemplate, lambda: EcgEmbedding(steps=40)]
+ATTACKS = [lambda: EcgCnn(steps=20, dense_steps=150), EcgTemplate, lambda: EcgEmbedding(steps=40), EcgMatched]
 
 
 def fitted(attack, gallery):
@@ -52,6 +53,11 @@ def test_equal_hearts_are_not_told_apart_and_any_probe_gets_finite_scores_of_its
 def test_templates_match_a_probe_with_one_beat_at_another_rate():
     probes = [heartbeats(person, [0.9], 2, rate=100, seed=1) for person in range(PEOPLE)]
     assert found(fitted(EcgTemplate(), cohort(PEOPLE, 0)), probes) == 1
+
+
+def test_the_matched_attack_finds_people_in_noise_that_hides_their_beats_from_templates():
+    known, drowned = cohort(PEOPLE, 0, leads=12), cohort(PEOPLE, 1, leads=12, noise=1.5)
+    assert found(fitted(EcgMatched(), known), drowned) >= 0.9 > found(fitted(EcgTemplate(), known), drowned)
 
 
 def test_the_embedding_of_background_people_serves_a_gallery_without_training(monkeypatch):
@@ -94,4 +100,5 @@ def test_a_whole_run_finds_people_and_their_planted_sex_until_amplitude_is_norma
         > standing(results, "normalize-amplitude").inferred["sex"].value
     )
     assert standing(results, "remove-leads").risk.value > 0.8
-    assert row(results, "rank1", defense="remove-leads", knowledge="naive").status == "not_applicable"
+    naive, informed = (row(results, "rank1", defense="remove-leads", knowledge=one) for one in ("naive", "informed"))
+    assert naive.value == informed.value  # both hold the same clean lead

@@ -3,6 +3,8 @@ import pytest
 
 from ecg.hearts import heartbeats, steady
 from harness import Example, NotApplicable, Trace, kit
+from harness_basics.defenses.noise import Gaussian
+from harness_ecg.beats import find_beats
 from harness_ecg.defenses.low_pass import LowPass
 from harness_ecg.defenses.normalize import NormalizeAmplitude, NormalizeRate
 from harness_ecg.defenses.remove_leads import RemoveLeads
@@ -15,11 +17,11 @@ def applied(defense, trace):
     return released
 
 
-@pytest.mark.parametrize(("hz", "gain"), [(2, 1), (10, 0.5), (17, 1 / (1 + 1.7**8))])
+@pytest.mark.parametrize(("hz", "gain"), [(2, 1), (8, 1 / (1 + 0.8**8)), (10, 0.5), (17, 0)])
 def test_the_low_pass_has_butterworths_response_and_a_lower_rate(hz, gain):
     released = applied(LowPass(hz=10), Trace(np.sin(2 * np.pi * hz * np.arange(10_000) / 1000)[:, None], 1000))
-    assert released.rate == 40
-    assert released.values[40:-40].std() * np.sqrt(2) == pytest.approx(gain, abs=0.005)
+    assert released.rate == 25
+    assert released.values[25:-25].std() * np.sqrt(2) == pytest.approx(gain, abs=0.005)
 
 
 @pytest.mark.parametrize(("settings", "kept"), [({}, [1]), ({"keep": ["iii", "I"]}, [0, 2]), ({"drop": ["I"]}, [1, 2])])
@@ -56,6 +58,12 @@ def test_heart_rate_errors_are_as_worked_by_hand():
     examples = [Example(steady(bpm=true), seen and steady(bpm=seen), [None], []) for true, seen in pairs]
     # The typical rate is 60: errors of 0, 15 and 40, against 10, 0 and 40 for guessing it.
     assert figures(HeartRate(), examples) == pytest.approx({"relative_error": 55 / 50, "mae_bpm": 55 / 3}, rel=0.01)
+
+
+@pytest.mark.parametrize("spoil", [LowPass(hz=10), Gaussian(scale=0.4)])
+def test_beats_are_still_found_in_a_blurred_or_noisy_release(spoil):
+    releases = [applied(spoil, steady(person, rate=500)) for person in range(10)]
+    assert [len(find_beats(trace.values, trace.rate)) for trace in releases] == [10] * 10
 
 
 def test_rhythms_of_unseen_people_are_diagnosed_until_their_rate_is_normalised():

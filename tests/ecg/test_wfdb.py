@@ -104,6 +104,16 @@ def test_a_whole_ptb_xl_is_known_by_its_table_and_read_at_one_rate(tmp_path, rat
     assert recordings[0].trace.rate == expected
 
 
+def test_a_few_records_with_one_lead_or_odd_names_cost_the_others_nothing(tmp_path):
+    for number, name in enumerate(["a", "b_hr", "b_lr", "c_hr"]):
+        write(tmp_path / name, steady(number).values)
+    write(tmp_path / "d", steady(8).values[:, :1], ["II"])
+    write(tmp_path / "e", steady(9).values * [1, np.nan, 1])
+    recordings, notes, _ = load(Wfdb(path=tmp_path, preset="challenge"))
+    assert [(r.person, len(r.trace.channels)) for r in recordings] == [("a", 3), ("b_hr", 3), ("b_lr", 3), ("c_hr", 3)]
+    assert (notes[0], "set `person`" in notes[1]) == ("Records that lack a lead were skipped: 2.", True)
+
+
 def test_invalid_samples_become_a_gap(tmp_path):
     values = steady().values.copy()
     values[1000:1250, 1] = np.nan

@@ -26,7 +26,7 @@ class Table(Dataset):
     rate: Annotated[
         float | None, Field(gt=0, allow_inf_nan=False, description="Samples a second; by default from the times")
     ] = None
-    kind: Annotated[str | None, Field(description="By default acceleration if gravity shows, else signal")] = None
+    kind: Annotated[str | None, Field(description="By default acceleration or ecg if that shows, else signal")] = None
     units: Annotated[str | None, Field(description="The signal's units; by default g or m/s2 if gravity shows")] = None
     max_gap: Annotated[
         float | None, Field(gt=0, description="Longest step to interpolate, in seconds; by default 4.5 periods")

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from harness import People, Trace
 from harness_ecg.attacks.ecg_attack import CITATION, EcgAttack, require_leads, some_replays
-from harness_ecg.preparation import BEAT_SAMPLES, BEATS, Samples, between_peaks, cleaned_runs
+from harness_ecg.beats import Samples
+from harness_ecg.preparation import BEAT_SAMPLES, BEATS, between_peaks, cleaned_runs
 
-_MOST_BEATS = 200  # of one trace
+_MOST_BEATS, _FEWEST_BEATS, _GALLERY_BEATS = 200, 16, 20_000  # of one trace, and the aim for all together
 _LEAST_STEPS, _LEAST_DENSE_STEPS, _DENSE_PASSES = 300, 500, 25
 
 
@@ -32,7 +33,9 @@ class EcgCnn(EcgAttack):
         from harness_ecg.attacks import network
 
         gallery, people = some_replays(gallery, people)
-        beats = [self._beats(trace) for trace in gallery]
+        most = int(np.clip(_GALLERY_BEATS // len(gallery), _FEWEST_BEATS, _MOST_BEATS))
+        rng = np.random.default_rng(self.seed)
+        beats = [rng.permutation(self._beats(trace))[:most].copy() for trace in gallery]
         distinct = sum(map(len, beats)) * (int(people.max()) + 1) // len(beats)  # replays add no passes
         steps = self.steps or max(_LEAST_STEPS, distinct // network.BATCH)
         dense_steps = self.dense_steps or max(_LEAST_DENSE_STEPS, _DENSE_PASSES * distinct // network.DENSE_BATCH)

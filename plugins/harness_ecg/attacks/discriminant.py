@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness import People
-from harness_ecg.preparation import Samples
+from harness_ecg.beats import Samples
 from harness_ecg.visits import Visits
 from harness_ecg.waves import Waves
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from harness import People, Trace
 from harness.kit import training
 from harness_ecg.attacks.discriminant import shapes
-from harness_ecg.preparation import Samples
+from harness_ecg.beats import Samples
 from harness_ecg.visits import Visits
 from harness_ecg.waves import Waves
 

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from harness import People, Trace
 from harness.kit import training
-from harness_ecg.preparation import BEAT_SAMPLES, Samples, as_beats
+from harness_ecg.beats import Samples
+from harness_ecg.preparation import BEAT_SAMPLES, as_beats
 
 _FILTERS = ((16, False), (16, True), (32, False), (32, True), (64, True))  # and whether a pool follows
 _ACROSS, _DENSE, _DROPOUT = 128, (128, 64), 0.1

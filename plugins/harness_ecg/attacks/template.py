@@ -9,8 +9,8 @@ from pydantic import Field
 from harness import People, Trace
 from harness_ecg.attacks.discriminant import Discriminant, Floats, means_by, unit
 from harness_ecg.attacks.ecg_attack import EcgAttack, require_leads, some_replays
+from harness_ecg.beats import Samples
 from harness_ecg.leads import lead_name
-from harness_ecg.preparation import Samples
 from harness_ecg.visits import Visits
 from harness_ecg.waves import Waves, sessions
 

@@ -37,7 +37,7 @@ class Wfdb(Dataset):
     ] = None
     session: Annotated[str | None, Field(description="The same for the visit; by default each record is one")] = None
     leads: Annotated[
-        Annotated[list[str], Field(min_length=1)] | None, Field(description="By default those of nearly every record")
+        Annotated[list[str], Field(min_length=1)] | None, Field(description="By default those that most records have")
     ] = None
     rate: Annotated[float | None, Field(ge=20, description="Samples a second; by default the commonest")] = None
     min_beats: Annotated[int, Field(ge=0, description="A record with fewer R peaks is skipped")] = 5
@@ -67,9 +67,10 @@ class Wfdb(Dataset):
             raise InputError(f"{self.folder} {problem}. {f'{download} into it' if download else 'Correct `path`'}.")
         # PTB-XL holds each record at two rates.
         slow, fast = ([file for file in found if file.stem.endswith(end)] for end in ("_lr", "_hr"))
-        if slow and fast:
-            return fast if len(fast) >= len(slow) and (self.rate or 500) > 100 else slow
-        return found
+        unwanted, wanted = (slow, fast) if len(fast) >= len(slow) and (self.rate or 500) > 100 else (fast, slow)
+        numbers = {file.stem[:-3] for file in wanted if file.stem[:-3].isdigit()}
+        twins = {file for file in unwanted if file.stem[:-3] in numbers}
+        return [file for file in found if file not in twins]
 
     def files(self) -> list[Path]:
         beside = (file for folder in {header.parent for header in self.headers()} for file in folder.iterdir())

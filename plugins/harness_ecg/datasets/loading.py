@@ -68,8 +68,8 @@ def recordings(dataset: Wfdb) -> Iterator[Recording | str | Warning]:
     if resampled := sum(count for own, count in rates.items() if own != rate):
         yield f"Records resampled to {rate:g} Hz: {resampled:,}."
     if not dataset.leads and any(set(header.leads) - set(leads) for header in headers.values()):
-        yield f"Only {', '.join(leads)} of the signals {'was' if len(leads) == 1 else 'were'} read; `leads` chooses."
-    if max(people.values()) == 1 and not dataset.person and _preset(dataset) is None:
+        yield f"Leads read: {', '.join(leads)}. Releasing other signals too may raise the risk; `leads` chooses."
+    if max(people.values()) == 1 and not dataset.person and _preset(dataset) in (None, "challenge"):
         yield "Each record was taken for another patient. If some have several, set `person`, or the risk is too low."
 
 
@@ -116,7 +116,7 @@ def _attributes(records: Sequence[About]) -> dict[str, dict[str, str | float]]:
     """A person has the age of their last session, and every condition of any."""
     attributes: dict[str, dict[str, str | float]] = defaultdict(dict)
     conditions: dict[str, set[str]] = defaultdict(set)
-    for about in sorted(records, key=lambda about: about.session):
+    for about in sorted(records, key=lambda about: re.sub(r"\d+", lambda run: run[0].zfill(20), about.session)):
         conditions[about.person].update(about.conditions)
         own = {"age": about.age, "sex": about.sex, "conditions": ";".join(sorted(conditions[about.person]))}
         attributes[about.person] |= {name: value for name, value in own.items() if value}

@@ -2,20 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import wfdb
-from scipy.signal import resample_poly
 
 from harness import Trace, kit
+from harness_ecg.beats import resampled
 from harness_ecg.leads import STANDARD, lead_name
 from harness_ecg.preparation import ECG
 
 _MILLIVOLTS = {"mv": 1.0, "uv": 1e-3, "μv": 1e-3, "v": 1e3}
-_NEARLY_ALL = 0.9
 CORRUPT = "that are corrupt"
 
 
@@ -41,10 +39,10 @@ def read_header(file: Path) -> Header:
 
 
 def common_leads(headers: Sequence[Header]) -> list[str]:
-    """Those that nearly every record has, or else the commonest. Where some are standard leads, only those."""
+    """Those that most records have, or else the commonest. Where some are standard leads, only those."""
     counts = Counter(lead for header in headers for lead in header.leads)
     counts = Counter({lead: counts[lead] for lead in STANDARD if counts[lead]}) or counts
-    shared = [lead for lead, count in counts.items() if count >= _NEARLY_ALL * len(headers)]
+    shared = [lead for lead, count in counts.items() if 2 * count > len(headers)]
     return shared or [lead for lead, _ in counts.most_common(1)]
 
 
@@ -59,14 +57,13 @@ def read_trace(file: Path, leads: Sequence[str], rate: float) -> Trace:
         raise Unusable("that lack a lead", ", ".join(missing))
     columns, scales = zip(*(found[lead] for lead in leads), strict=True)
     values, own_rate = record.signals.values[:, list(columns)] * np.array(scales, np.float32), float(record.metadata.fs)
+    if blank := [lead for lead, own in zip(leads, values.T, strict=True) if np.isnan(own).all()]:
+        raise Unusable("that lack a lead", f"{', '.join(blank)} without a valid sample")
     if not np.isfinite(values).all(axis=1).any():
         raise Unusable(CORRUPT, "no sample is valid in every lead")
     even = kit.resample(np.arange(len(values)) / own_rate, values, own_rate)
     trace = Trace(even.values, own_rate, ECG, "mV", tuple(leads), even.segments)
-    if own_rate == rate:
-        return trace
-    up, down = Fraction(rate / own_rate).limit_denominator(1000).as_integer_ratio()
-    return trace.map_segments(lambda part: resample_poly(part, up, down, padtype="edge"), rate=rate)
+    return trace if own_rate == rate else trace.map_segments(lambda part: resampled(part, own_rate, rate), rate=rate)
 
 
 def _voltages(signals: Iterable[wfdb.SignalHeader]) -> dict[str, tuple[int, float]]:

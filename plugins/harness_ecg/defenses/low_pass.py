@@ -6,11 +6,12 @@ import numpy as np
 from pydantic import Field
 
 from harness import Defense, NotApplicable, Trace
+from harness_ecg.beats import resampled
 from harness_ecg.preparation import BEATS, both_ways
 
 
 class LowPass(Defense):
-    """Keep the frequencies below `hz`, by a Butterworth filter run both ways, and resample to four times that."""
+    """Keep the frequencies below `hz`, by a Butterworth filter run both ways, and resample to 2.5 times that."""
 
     name = "low-pass"
 
@@ -27,6 +28,7 @@ class LowPass(Defense):
                 yield trace
                 continue
             # At the old rate the filter could be undone, since it only weakens what it removes.
-            step = max(1, int(trace.rate / self.hz / 4))
-            filtered = partial(both_ways, butter(self.order, self.hz, output="sos", fs=trace.rate))
-            yield trace.map_segments(filtered).map_segments(lambda values: values[::step], rate=trace.rate / step)  # noqa: B023
+            rate = min(trace.rate, 2.5 * self.hz)
+            sections = butter(self.order, self.hz, output="sos", fs=trace.rate)
+            filtered = trace.map_segments(partial(both_ways, sections, padding=round(trace.rate / self.hz)))
+            yield filtered.map_segments(partial(resampled, rate=trace.rate, wanted=rate), rate=rate)

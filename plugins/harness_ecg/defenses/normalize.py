@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Trace, kit
-from harness_ecg.preparation import BEATS, ECG, Samples, at_places
+from harness import Defense, Trace
+from harness_ecg.beats import Samples, find_beats
+from harness_ecg.preparation import BEATS, ECG, at_places
 
 
 class NormalizeAmplitude(Defense):
@@ -44,7 +45,7 @@ class NormalizeRate(Defense):
 
     def _stretched(self, values: Samples, rate: float) -> Samples:
         """With fewer than two peaks there is no rate to take out."""
-        peaks = kit.r_peaks(values, rate)
+        peaks = find_beats(values, rate)
         if len(peaks) < 2:
             return values
         intervals, length = np.diff(peaks), 60 * rate / self.bpm

@@ -3,7 +3,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, NotApplicable, Task, Trace, kit
+from harness import Example, NotApplicable, Task, Trace
+from harness_ecg.beats import find_beats
 from harness_ecg.preparation import ECG
 
 _PEOPLE_TO_LEARN_FROM = 200
@@ -40,6 +41,6 @@ def _rates(trace: Trace) -> dict[int, float]:
     """Beats a minute, by recording."""
     intervals: dict[int, list[int]] = {}
     for segment in trace.segments:
-        peaks = kit.r_peaks(trace.values[segment.start : segment.stop], trace.rate)
+        peaks = find_beats(trace.values[segment.start : segment.stop], trace.rate)
         intervals.setdefault(segment.recording, []).extend(np.diff(peaks))
     return {recording: 60 * trace.rate / float(np.mean(own)) for recording, own in intervals.items() if own}

@@ -186,3 +186,9 @@ def test_units_that_contradict_gravity_are_caught(read, scales, units):
 def test_signals_without_gravity_keep_their_stated_kind_and_units(read):
     assert wrist(read, [6], gravity=0, units="m/s2").recordings[0].trace.kind == "acceleration"
     assert wrist(read, [1], kind="pose").recordings[0].trace.units == ""
+
+
+@pytest.mark.parametrize(("name", "given", "kind"), [("aVR", None, "ecg"), ("V1", None, "signal"), ("x", "ECG", "ecg")])
+def test_an_ecg_is_known_by_its_leads_or_its_kind_in_any_case(read, name, given, kind):
+    [recording] = read(f"id,t,{name}\na,0,1\na,1,2\na,2,1\n", signals=[name], kind=given).recordings
+    assert recording.trace.kind == kind

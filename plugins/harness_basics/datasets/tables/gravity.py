@@ -1,5 +1,6 @@
 """Recognise acceleration, and check its units, by the one thing that every accelerometer measures."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -11,20 +12,24 @@ from harness_basics.datasets.table import Table
 
 GRAVITY = {"g": 1.0, "m/s2": 9.80665, "mg": 1000.0}
 SPELLINGS = {"G": "g", "m/s^2": "m/s2", "m/s²": "m/s2", "m/s/s": "m/s2", "m/s**2": "m/s2"}
+_LEAD = re.compile(r"e[ck]g.*|(lead|ml)?[ _]?(i{1,3}|av[rlf]|v[1-6])", re.IGNORECASE)
 
 Sizes = NDArray[np.float64]
 
 
 def kind_and_units(table: Table, samples: Mapping[str, NDArray[np.float32]]) -> tuple[str, str]:
     """As stated, or else as some samples of each person show."""
-    units = SPELLINGS.get(table.units or "", table.units)
-    if len(table.signals) != 3 or table.kind not in (None, "acceleration") or units not in (None, *GRAVITY):
-        return table.kind or "signal", units or ""
+    units, kind = SPELLINGS.get(table.units or "", table.units), table.kind and table.kind.strip().casefold()
+    leads = [name for name in table.signals if _LEAD.fullmatch(name)]
+    if not kind and len(leads) == len(table.signals) and not all(name[0] in "vV" for name in leads):
+        kind = "ecg"  # but V1, V2 and V3 alone are also R's names for any columns
+    if len(table.signals) != 3 or kind not in (None, "acceleration") or units not in (None, *GRAVITY):
+        return kind or "signal", units or ""
     sizes = {person: np.linalg.norm(values.astype(np.float64), axis=1) for person, values in samples.items()}
     if units is None:
         shown = Counter(unit for own in sizes.values() for unit in ("g", "m/s2") if _resembles(own, unit))
         if 2 * shown.total() <= len(sizes):
-            return table.kind or "signal", ""
+            return kind or "signal", ""
         units = shown.most_common(1)[0][0]
 
     # One person in other units would be recognised for that alone.
