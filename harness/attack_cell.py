@@ -19,9 +19,7 @@ from harness.defend import (
     comparable,
     credited,
     learns,
-    narrowed,
     prepare,
-    require_kind,
     shuffled,
     side_of,
 )
@@ -82,14 +80,9 @@ class AttackCell(Cell):
         if not side_of(release.records) - outsiders - sides.unasked:
             raise NotApplicable("the defense released nobody")
 
-        for record in release.records:
-            require_kind(self.plugin.cls, record.trace)
-        if not self.informed:
-            known, background = (narrowed(side, release.records[0].trace) for side in (known, background))
-            strangers = narrowed(strangers, release.records[0].trace) if reverse else strangers
-        clean = next(iter(known.values()))
-        if not self.informed and not all(comparable(clean, record.trace) for record in release.records):
-            raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
+        known, background = self.matching(release.records, known, background)
+        if reverse and strangers:
+            [strangers] = self.matching(release.records, strangers)
 
         fitted = self._fitted(defender, background, known, release.records)
         attack = fitted.attack

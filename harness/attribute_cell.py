@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import Defender, Record, comparable, folds, learns, narrowed, prepare, require_kind, shuffled
+from harness.defend import Defender, Record, folds, learns, prepare, shuffled
 from harness.errors import ContractError, NotApplicable
 from harness.plugin import AttributeAttack
 from harness.sides import Side
@@ -44,12 +44,7 @@ class AttributeCell(Cell):
         released = defender.release(traces(sides.released), "release").records
         if not released:
             raise NotApplicable("the defense released nobody")
-        for record in released:
-            require_kind(self.plugin.cls, record.trace)
-        if not self.informed:
-            known, background = (narrowed(side, released[0].trace) for side in (known, background))
-        if not self.informed and not all(comparable(next(iter(known.values())), r.trace) for r in released):
-            raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
+        known, background = self.matching(released, known, background)
 
         attack: AttributeAttack = self.plugin.build(derive_seed(self.seed, "attack"))
         if background and learns(type(attack)):

@@ -7,7 +7,7 @@ import json
 import random
 import sys
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.cache import derive_seed, digest, write_atomically
-from harness.defend import Defender, Record
+from harness.defend import Defender, Record, comparable, narrowed, require_kind
 from harness.errors import NotApplicable
 from harness.plugin import Plugin
 from harness.protocol import Protocol
@@ -78,6 +78,15 @@ class Cell:
 
     def compute(self, store: Store) -> Outcome:
         raise NotImplementedError
+
+    def matching(self, released: Sequence[Record], *sides: Mapping[int, Trace]) -> list[dict[int, Trace]]:
+        """The attacker's sides, if it can use them against this release: with its channels alone, where it is naive."""
+        for record in released:
+            require_kind(self.plugin.cls, record.trace)
+        own = [dict(side) if self.informed else narrowed(side, released[0].trace) for side in sides]
+        if not self.informed and not all(comparable(next(iter(own[0].values())), r.trace) for r in released):
+            raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
+        return own
 
     def views(
         self, defender: Defender, side: Mapping[int, Trace], purpose: str, most: int | None = None

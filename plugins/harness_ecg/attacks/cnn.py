@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from harness import People, Trace
-from harness_ecg.attacks.ecg_attack import CITATION, EcgAttack, require_leads, some_replays
+from harness_ecg.attacks.ecg_attack import EcgAttack, require_leads, some_replays
 from harness_ecg.beats import Samples
 from harness_ecg.preparation import BEAT_SAMPLES, BEATS, between_peaks, cleaned_runs
 
@@ -20,7 +20,7 @@ class EcgCnn(EcgAttack):
     """Classify R-to-R beats of 1 to 12 leads with the paper's convolutional network, and pool them over a probe."""
 
     name = "ecg-cnn"
-    citation = CITATION
+    citation = "Ghazarian, Zheng, Struppa and Rakovski 2022, IEEE Access 10: 68711"
 
     steps: Annotated[
         int | None, Field(ge=1, description="Training steps of the convolutions; by default one pass, and at least 300")

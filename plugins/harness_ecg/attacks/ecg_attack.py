@@ -10,8 +10,6 @@ from pydantic import Field
 from harness import Attack, NotApplicable, People, Trace
 from harness_ecg.preparation import BEATS, ECG, STAGES, Stage
 
-CITATION = "Ghazarian, Zheng, Struppa and Rakovski 2022, IEEE Access 10: 68711"
-
 _TRACES, _LEAST_REPLAYS = 5000, 3
 
 

@@ -1,6 +1,7 @@
 """Taking out how tall and how fast a person's beats are."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -41,7 +42,7 @@ class NormalizeRate(Defense):
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:
-            yield trace.map_segments(lambda values, rate=trace.rate: self._stretched(values, rate))  # type: ignore[misc]
+            yield trace.map_segments(partial(self._stretched, rate=trace.rate))
 
     def _stretched(self, values: Samples, rate: float) -> Samples:
         """With fewer than two peaks there is no rate to take out."""
