@@ -56,11 +56,8 @@ def draw(chart: Chart) -> bytes:
             _label(axes, points)
         if labels := axes.get_legend_handles_labels()[1]:
             columns = max(1, min(3, 56 // (4 + max(map(len, labels)))))
-            axes.legend(
-                loc="upper center",
-                bbox_to_anchor=(0.5, -(0.55 + 0.7 * (len(chart.groups) > 6)) / size[1]),
-                ncols=columns,
-            )
+            lowest = (axes.xaxis.get_tightbbox() or axes.bbox).y0 / axes.bbox.height  # of the ticks and their title
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, lowest - 0.01), ncols=columns)
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", bbox_inches="tight", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
     return svg.getvalue()
