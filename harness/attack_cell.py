@@ -13,16 +13,7 @@ import numpy as np
 from harness.aids import KnownAttributes, group_sizes, keep_aided
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import (
-    Defender,
-    Record,
-    comparable,
-    credited,
-    learns,
-    prepare,
-    shuffled,
-    side_of,
-)
+from harness.defend import Defender, Record, comparable, credited, learns, prepare, shuffled, side_of
 from harness.embedding import describe_embedding
 from harness.errors import ContractError, NotApplicable
 from harness.kit.reshaping import at_rate
@@ -31,8 +22,8 @@ from harness.plugin import Attack
 from harness.probes import cut_probes
 from harness.protocol import CLOCK_WORDS
 from harness.scores import Floats, Integers, Scores
-from harness.sides import Side, by_person
-from harness.split import split, trace_of
+from harness.sides import by_person
+from harness.split import split, trace_of, traces_of
 from harness.store import Store
 from harness.trace import Trace
 
@@ -61,19 +52,11 @@ class AttackCell(Cell):
 
     def compute(self, store: Store) -> Outcome:
         sides = split(store, self.protocol, self.seed)
-
-        def traces(side: Side, without: frozenset[int] = frozenset()) -> dict[int, Trace]:
-            one_sitting = sides.name == "temporal"
-            people = sorted(set(side) - without)
-            return {
-                person: trace_of(store, side[person], sides.disclosed, one_sitting=one_sitting) for person in people
-            }
-
         outsiders, reverse = sides.absent | sides.validation, self.protocol.gallery == "released"
         without_probe = sides.unasked.union(set(sides.known) - set(sides.released))
-        known = traces(sides.known, without_probe if reverse else outsiders)
-        offered = traces(sides.released, outsiders if reverse else sides.unasked)
-        background = traces(sides.background)
+        known = traces_of(store, sides, sides.known, without_probe if reverse else outsiders)
+        offered = traces_of(store, sides, sides.released, outsiders if reverse else sides.unasked)
+        background = traces_of(store, sides, sides.background)
         strangers = _strangers(self.strangers, store, known if reverse else offered) if self.strangers else {}
         defender = Defender(self.chain, background, self.seed)
         release = defender.release(offered, "release")

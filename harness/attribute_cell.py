@@ -15,10 +15,8 @@ from harness.cell import Cell, Outcome
 from harness.defend import Defender, Record, folds, learns, prepare, shuffled
 from harness.errors import ContractError, NotApplicable
 from harness.plugin import AttributeAttack
-from harness.sides import Side
-from harness.split import split, trace_of
+from harness.split import split, traces_of
 from harness.store import Store
-from harness.trace import Trace
 
 _TRACES, _LEAST_REPLAYS = 5000, 3  # many people show what a defense does in fewer replays
 _LEAST_PEOPLE = 10
@@ -33,15 +31,9 @@ class AttributeCell(Cell):
 
     def compute(self, store: Store) -> Outcome:
         sides = split(store, self.protocol, self.seed)
-
-        def traces(side: Side) -> dict[int, Trace]:
-            return {
-                p: trace_of(store, side[p], sides.disclosed, one_sitting=sides.name == "temporal") for p in sorted(side)
-            }
-
-        known, background = traces(sides.known), traces(sides.background)
+        known, background = traces_of(store, sides, sides.known), traces_of(store, sides, sides.background)
         defender = Defender(self.chain, background, self.seed)
-        released = defender.release(traces(sides.released), "release").records
+        released = defender.release(traces_of(store, sides, sides.released), "release").records
         if not released:
             raise NotApplicable("the defense released nobody")
         known, background = self.matching(released, known, background)

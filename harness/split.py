@@ -137,6 +137,12 @@ def trace_of(store: Store, bouts: Sequence[Bout], disclosed: frozenset[str], *, 
     return Trace(values, store.rate, store.kind, store.units, store.channels, tuple(segments), attributes)
 
 
+def traces_of(store: Store, sides: Split, side: Side, without: frozenset[int] = frozenset()) -> dict[int, Trace]:
+    """One of a split's sides as attacks may see it, by person."""
+    one_sitting, people = sides.name == "temporal", sorted(set(side) - without)
+    return {person: trace_of(store, side[person], sides.disclosed, one_sitting=one_sitting) for person in people}
+
+
 def refuse_shared_samples(store: Store, sides: Split) -> None:
     if sides.name == "same-recording":
         return

@@ -18,7 +18,7 @@ def describe_intervals(waves: Waves) -> Row:
 
 def describe_rhythm(waves: Waves) -> Row:
     """The intervals, then whether P waves come before the complexes, or a quiver that differs from beat to beat."""
-    median, before = waves.median(), TIMES < -QRS
+    median, before = waves.median, TIMES < -QRS
     steady = median[before] - median[before].mean(axis=0)
     departures = np.nan_to_num(waves.beats - median)[:, before]
     quiver = np.median(departures.std(axis=1), axis=0) if len(departures) else np.zeros(median.shape[1])

@@ -1,7 +1,8 @@
 """Beats around their QRS complex, on a grid that is fine where the ECG is quick, and their median for each session."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,24 +20,26 @@ _USUAL_INTERVAL = 0.85  # seconds
 _QT_POWER, _PR_POWER = 0.45, 0.15  # of the interval between beats, with which those waves draw nearer
 
 
-class Waves(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Waves:
     """One session."""
 
     beats: Samples  # (beats, times, leads); NaN where a beat reaches beyond the recording
     intervals: NDArray[np.float64]  # seconds from each R peak to the next
 
-    def median(self, chosen: slice = slice(None)) -> Samples:
+    @cached_property
+    def median(self) -> Samples:
         """Zero where no beat has data. Beats of another shape, being few, leave no mark."""
-        ordered = np.sort(self.beats[chosen], axis=0)  # NaN last; `np.nanmedian` is many times slower
-        count = np.count_nonzero(~np.isnan(ordered), axis=0)[None]
-        if not len(ordered):
+        if not len(self.beats):
             return np.zeros(self.beats.shape[1:], np.float32)
+        ordered = np.sort(self.beats, axis=0)  # NaN last; `np.nanmedian` is many times slower
+        count = np.count_nonzero(~np.isnan(ordered), axis=0)[None]
         lower, upper = (np.take_along_axis(ordered, rank, axis=0)[0] for rank in ((count - 1) // 2, count // 2))
         return np.asarray(np.nan_to_num((lower + upper) / 2))
 
     @property
     def interval(self) -> float:
-        return float(np.median(self.intervals)) if len(self.intervals) else _USUAL_INTERVAL
+        return _typical(self.intervals)
 
 
 def sessions(trace: Trace, stages: Collection[Stage]) -> list[Waves]:
@@ -48,14 +51,21 @@ def sessions(trace: Trace, stages: Collection[Stage]) -> list[Waves]:
             _from_beat(values) if trace.kind == BEATS else _from_run(cleaned(values, trace.rate, stages), trace.rate)
         )
         found.setdefault(segment.session, []).append(waves)
-    return [Waves(*map(np.concatenate, zip(*own, strict=True))) for own in found.values()]
+    return [
+        Waves(np.concatenate([waves.beats for waves in own]), np.concatenate([waves.intervals for waves in own]))
+        for own in found.values()
+    ]
+
+
+def _typical(intervals: NDArray[np.float64]) -> float:
+    return float(np.median(intervals)) if len(intervals) else _USUAL_INTERVAL
 
 
 def _from_run(values: Samples, rate: float) -> Waves:
     values = resampled(values, rate, RATE)
     peaks = find_beats(values, RATE)
-    waves = Waves(np.empty(0, np.float32), np.diff(peaks) / RATE)
-    return waves._replace(beats=_around(values, _centres(values, peaks), float(np.clip(waves.interval, 0.3, 1.5))))
+    intervals = np.diff(peaks) / RATE
+    return Waves(_around(values, _centres(values, peaks), float(np.clip(_typical(intervals), 0.3, 1.5))), intervals)
 
 
 def _from_beat(values: Samples) -> Waves:

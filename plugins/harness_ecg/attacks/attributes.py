@@ -26,7 +26,7 @@ class EcgAttributes(AttributeAttack, EcgAttack):
 
     def encode(self, trace: Trace) -> Blocks:
         found = sessions(trace, self.stages)
-        medians = np.array([waves.median() for waves in found])
+        medians = np.array([waves.median for waves in found])
         steepness = np.arcsinh(np.abs(np.diff(medians, axis=1)) / _USUAL_STEP)
         blocks = shapes(medians, _USUAL_SIZE), steepness, np.array([describe_intervals(waves) for waves in found])
         return tuple(block.mean(axis=0).ravel() for block in blocks)

@@ -40,7 +40,7 @@ class Discriminant:
         from scipy.linalg import eigh
 
         self.size = visits.size
-        medians = np.array([session.median() for session in sessions])
+        medians = np.array([session.median for session in sessions])
         centres = means_by(people, self._rows(medians))
         self.origin = centres.mean(axis=0)
 

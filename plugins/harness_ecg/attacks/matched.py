@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -97,15 +98,21 @@ def _over_places(evidence: Samples, interval: int) -> NDArray[np.float64]:
     return np.asarray(total)
 
 
-def _pieces(trace: Trace) -> Iterator[Samples]:
-    """At one rate and without baseline. The filter is gentle and linear, so it treats noisy and clean beats alike."""
+@cache
+def _baseline_filter() -> NDArray[np.float64]:
+    """Gentle and linear, so that it treats noisy and clean beats alike."""
     from scipy.signal import butter
 
-    sections, size = butter(1, 0.5, "highpass", output="sos", fs=_RATE), round(_PIECE * trace.rate / _RATE)
+    return np.asarray(butter(1, 0.5, "highpass", output="sos", fs=_RATE))
+
+
+def _pieces(trace: Trace) -> Iterator[Samples]:
+    """At one rate and without baseline."""
+    size = round(_PIECE * trace.rate / _RATE)
     spans = [(start, min(start + size, s.stop)) for s in trace.segments for start in range(s.start, s.stop, size)]
     for start, stop in spans[:: len(spans) // (_MOST_PIECES + 1) + 1]:
         values = resampled(trace.values[start:stop] - trace.values[start:stop].mean(axis=0), trace.rate, _RATE)
-        yield both_ways(sections, values, padding=_RATE, mirror=True)
+        yield both_ways(_baseline_filter(), values, padding=_RATE, mirror=True)
 
 
 def _heart(replays: Sequence[Trace]) -> Heart:

@@ -46,7 +46,7 @@ class EcgTemplate(EcgAttack):
 
         self.leads = [lead_name(lead) for lead in leads]
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
-            self.visits = Visits(np.array([session.median() for session in found]), self.leads)
+            self.visits = Visits(np.array([session.median for session in found]), self.leads)
             self.discriminant = Discriminant(found, people, self.visits, np.random.default_rng(self.seed))
 
     def _project(self, beats: Samples) -> Floats:
@@ -64,7 +64,7 @@ class EcgTemplate(EcgAttack):
         self.crowding = nearest.sum(axis=1).round(8) / _NEIGHBOURS
 
     def _vectors(self, found: Sequence[Waves], people: People) -> Floats:
-        return unit(means_by(people, self._project(np.array([session.median() for session in found]))))
+        return unit(means_by(people, self._project(np.array([session.median for session in found]))))
 
     def _sessions(self, traces: Sequence[Trace], people: People) -> tuple[list[Waves], People]:
         traces, people = some_replays(traces, people)
