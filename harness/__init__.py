@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from harness.errors import InputError, NotApplicable, did_you_mean
+from harness.errors import ContractError, InputError, NotApplicable, did_you_mean
+from harness.models import Audit, MembershipAttack, ModelTask, Recipe, Shadows, Trainer, TrainingDefense, Unit, Windows
 from harness.plugin import (
     Attack,
     AttributeAttack,
@@ -35,19 +36,29 @@ else:  # on first use, since plugins and workers need neither
 __all__ = [
     "Attack",
     "AttributeAttack",
+    "Audit",
+    "ContractError",
     "Dataset",
     "Defense",
     "Example",
     "Guarantee",
     "InputError",
+    "MembershipAttack",
+    "ModelTask",
     "NotApplicable",
     "Outline",
     "People",
+    "Recipe",
     "Recording",
     "Results",
     "Segment",
+    "Shadows",
     "Task",
     "Trace",
+    "Trainer",
+    "TrainingDefense",
+    "Unit",
+    "Windows",
     "did_you_mean",
     "hookimpl",
     "progress",

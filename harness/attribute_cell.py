@@ -51,7 +51,9 @@ class AttributeCell(Cell):
 
         examples = [one for view in self.views(defender, known | background, "replay", most) for one in encoded(view)]
         probes = encoded(released)
-        parts = folds(sorted({person for record in released for person in record.people}), released, rng)
+        parts = folds(
+            sorted({person for record in released for person in record.people}), [r.people for r in released], rng
+        )
         arrays: dict[str, NDArray[Any]] = {}
         for name in sides.inferred:
             truth = _values(store, name)

@@ -9,7 +9,7 @@ from harness.cell import Cell, Outcome
 from harness.inference import measure_inference, most_revealing
 from harness.metrics.open_set import FAR_GRID
 from harness.plan import Plan
-from harness.results import Board, Curve, Inference, Privacy, Row, Standing
+from harness.results import Board, Curve, Inference, MembershipLine, Privacy, Row, Standing
 from harness.risk import Attacked, Measured, measure_attack, with_aids, worst_case
 from harness.settings import Setting
 from harness.spec import Chain, Spec
@@ -78,6 +78,7 @@ class Tables:
         """The defense at the worst of these settings."""
         used = self.used[chain]
         inferred = [(*key, one) for setting in settings for key, one in self.inferred[chain, setting].items()]
+        scores = {f"{s.label} {s.cls.metric}": one.figures[s.cls.metric] for s, one in used.items() if one.figures}
         standing = Standing(
             label=chain.label,
             defense=chain.name,
@@ -85,9 +86,10 @@ class Tables:
             undefended=not chain.active,
             status="ok",
             utility=utility_kept(list(used.values()), list(self.used[self.plan.baseline].values())),
-            tasks={f"{s.label} {s.cls.metric}": one.figures[s.cls.metric][0] for s, one in used.items() if one.figures},
+            tasks={name: figure for name, (figure, _, _) in scores.items()},
+            baselines={name: blind for name, (_, _, blind) in scores.items() if blind is not None},
             inferred=most_revealing([(f"{spec.label} ({knowledge})", one) for spec, knowledge, one in inferred]),
-            flags=self.flags_of(settings) + ["within-person"] * any(spec.build(0).within_person for spec in used),
+            flags=self.flags_of(settings) + sorted({flag for task in used for flag in self._task_flags(chain, task)}),
         )
         measured: list[tuple[Spec[Any], Measured]] = list(used.items())
         measured += [(spec, one) for s in settings for (spec, _), one in self.attacked[chain, s].items()]
@@ -134,19 +136,19 @@ class Tables:
                         "setting": setting.swept,
                         "flags": standing.flags,
                     }
-                    yield from _cell_rows(standing, spec, attacked, "rank1", about)
+                    yield from cell_rows(standing, spec, attacked, "rank1", about)
                     for aid, aided in attacked.aided.items():
-                        yield from _cell_rows(standing, spec, aided, "rank1", about, aid)
+                        yield from cell_rows(standing, spec, aided, "rank1", about, aid)
                 for (spec, knowledge), inferred in self.inferred[chain, setting].items():
                     about = {"kind": "attack", "knowledge": knowledge, "flags": standing.flags}
-                    yield from _cell_rows(standing, spec, inferred, "accuracy", about | {"setting": setting.swept})
+                    yield from cell_rows(standing, spec, inferred, "accuracy", about | {"setting": setting.swept})
                     about |= {"plugin": spec.name, "plugin_params": spec.shown}
                     for name, one in inferred.attributes.items():
                         yield _inference_row(standing, one, one.metric, setting.swept | {"attribute": name}, about)
             for task, used in self.used[chain].items():
                 flags = [flag for flag in headline.flags if flag in ("simulated", "suppressed")]
-                flags += ["within-person"] * task.build(0).within_person
-                yield from _cell_rows(headline, task, used, task.cls.metric, {"kind": "task", "flags": flags})
+                flags += self._task_flags(chain, task)
+                yield from cell_rows(headline, task, used, task.cls.metric, {"kind": "task", "flags": flags})
 
     def curves(self) -> Iterator[Curve]:
         """For each defense and setting, the ROC with the largest area."""
@@ -156,6 +158,9 @@ class Tables:
                 attack = max(opened, key=lambda label: opened[label].figures["auc"][0].value)
                 tmr = opened[attack].tmr_by_far
                 yield Curve(defense=chain.label, attack=attack, setting=setting.swept, far=FAR_GRID.tolist(), tmr=tmr)
+
+    def _task_flags(self, chain: Chain, task: Spec[Any]) -> list[str]:
+        return [*["within-person"] * task.build(0).within_person, *self.used[chain][task].flags]
 
     def _is_conclusive(self, chain: Chain, settings: Sequence[Setting]) -> bool:
         """Whether the attacks that ran on this defense beat luck, on its release or on undefended data."""
@@ -183,13 +188,15 @@ def _ranked(standings: Sequence[Standing]) -> list[Standing]:
 
 
 def _summary_rows(standing: Standing, setting: dict[str, Any], task_people: int) -> Iterator[Row]:
+    about: dict[str, Any] = {"kind": "summary", "setting": setting, "flags": standing.flags, "n": standing.people}
+    about |= {"defense": standing.defense, "defense_params": standing.defense_params}
+
     def row(metric: str, **columns: Any) -> Row:
-        about: dict[str, Any] = {"kind": "summary", "setting": setting, "flags": standing.flags, "n": standing.people}
-        return Row(defense=standing.defense, defense_params=standing.defense_params, metric=metric, **about | columns)
+        return Row(metric=metric, **about | columns)
 
     for name, one in standing.inferred.items():
-        about = {"kind": "summary", "flags": standing.flags, "note": one.attack}
-        yield _inference_row(standing, one, f"attribute_{one.metric}", setting | {"attribute": name}, about)
+        noted = {"kind": "summary", "flags": standing.flags, "note": one.attack}
+        yield _inference_row(standing, one, f"attribute_{one.metric}", setting | {"attribute": name}, noted)
     if standing.risk is None:
         yield row("risk", status=standing.status, note=standing.note)
         return
@@ -199,12 +206,17 @@ def _summary_rows(standing: Standing, setting: dict[str, Any], task_people: int)
     yield row("p_value", value=standing.p_value)
     if standing.utility and task_people:
         yield row("utility", **dict(standing.utility), n=task_people)
-    if promise := standing.privacy:
+    yield from guarantee_rows(standing.privacy, about)
+
+
+def guarantee_rows(promise: Privacy | None, about: dict[str, Any]) -> Iterator[Row]:
+    if promise:
         terms = f"does not cover {', '.join(promise.not_covered)}"
-        yield row("epsilon", value=promise.epsilon, note=f"per {promise.unit}; delta {promise.delta:g}; {terms}")
-        yield row(
-            "epsilon_person", value=promise.epsilon_person, note=f"per person; delta {promise.delta_person:g}; {terms}"
-        )
+        for metric, epsilon, unit, delta in (
+            ("epsilon", promise.epsilon, promise.unit, promise.delta),
+            ("epsilon_person", promise.epsilon_person, "person", promise.delta_person),
+        ):
+            yield Row(metric=metric, value=epsilon, note=f"per {unit}; delta {delta:g}; {terms}", **about)
 
 
 def _inference_row(
@@ -214,8 +226,13 @@ def _inference_row(
     return Row(metric=metric, value=one.value, low=one.low, high=one.high, n=one.people, chance=one.baseline, **about)
 
 
-def _cell_rows(
-    standing: Standing, spec: Spec[Any], measured: Measured, main: str, about: dict[str, Any], aid: str = ""
+def cell_rows(
+    standing: Standing | MembershipLine,
+    spec: Spec[Any],
+    measured: Measured,
+    main: str,
+    about: dict[str, Any],
+    aid: str = "",
 ) -> Iterator[Row]:
     about = about | {"defense": standing.defense, "defense_params": standing.defense_params}
     about |= {"plugin": spec.name, "plugin_params": spec.shown}

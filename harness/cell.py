@@ -7,7 +7,7 @@ import json
 import random
 import sys
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -109,20 +109,35 @@ class Cell:
             outcome = self.compute(_opened(self.store))
         except NotApplicable as reason:
             outcome = Outcome("not_applicable", str(reason))
-        content = io.BytesIO()
-        arrays: dict[str, Any] = outcome.arrays
-        np.savez(content, head=json.dumps([outcome.status, outcome.note, outcome.facts], default=float), **arrays)
-        write_atomically(self.cache / f"{self.key}.npz", content.getvalue())
+        _write(outcome, self.cache / f"{self.key}.npz")
+
+    def part(self, names: Sequence[object], compute: Callable[[], Outcome]) -> Outcome:
+        """A slow step, kept apart so that an interrupted cell resumes after it, and other cells can share it."""
+        file = self.cache / f"{digest(self.store.name, self.core, names)}.npz"
+        if not (outcome := _read(file)):
+            _write(outcome := compute(), file)
+        return outcome
 
     def stored(self) -> Outcome | None:
         """None if it is not computed yet, or its file is damaged."""
-        try:
-            with (self.cache / f"{self.key}.npz").open("rb") as stream, np.load(stream) as file:
-                arrays = dict(file)
-            status, note, facts = json.loads(arrays.pop("head").item())
-        except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
-            return None
-        return Outcome(status, note, facts, arrays)
+        return _read(self.cache / f"{self.key}.npz")
+
+
+def _write(outcome: Outcome, path: Path) -> None:
+    content = io.BytesIO()
+    arrays: dict[str, Any] = outcome.arrays
+    np.savez(content, head=json.dumps([outcome.status, outcome.note, outcome.facts], default=float), **arrays)
+    write_atomically(path, content.getvalue())
+
+
+def _read(path: Path) -> Outcome | None:
+    try:
+        with path.open("rb") as stream, np.load(stream) as file:
+            arrays = dict(file)
+        status, note, facts = json.loads(arrays.pop("head").item())
+    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+        return None
+    return Outcome(status, note, facts, arrays)
 
 
 _opened = lru_cache(maxsize=1)(Store)

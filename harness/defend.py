@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ class Defender:
     def __init__(self, chain: Chain, background: Mapping[int, Trace], seed: int) -> None:
         self.seed = seed
         self.steps: list[Defense] = []
-        for position, spec in enumerate(chain.active):
+        for position, spec in enumerate(chain.of_data):
             defense = spec.build(derive_seed(seed, "defense", position))
             if background and learns(spec.cls):
                 prepare(defense, self.release(background, "background").records)
@@ -107,17 +107,19 @@ def shuffled(records: Sequence[Record], rng: np.random.Generator) -> list[Record
     return [records[index] for index in rng.permutation(len(records))]
 
 
-def folds(people: Sequence[int], records: Sequence[Record], rng: np.random.Generator) -> list[set[int]]:
-    """People who share a merged record stay together, or a model would have seen it."""
+def folds(
+    people: Sequence[int], shared: Iterable[Sequence[int]], rng: np.random.Generator, count: int = FOLDS
+) -> list[set[int]]:
+    """People who have `shared` a merged record stay together, or a model would have seen it."""
     together = {person: frozenset([person]) for person in people}
-    for record in records:
-        joined = frozenset[int]().union(*(together[person] for person in record.people))
+    for members in shared:
+        joined = frozenset[int]().union(*(together[person] for person in members))
         together |= dict.fromkeys(joined, joined)
     groups = sorted(set(together.values()), key=min)
     if len(groups) < 2:
         raise NotApplicable("everyone shares a record, so no one is unseen")
     order = rng.permutation(len(groups))
-    return [{p for index in order[fold::FOLDS] for p in groups[index]} for fold in range(min(FOLDS, len(groups)))]
+    return [{p for index in order[fold::count] for p in groups[index]} for fold in range(min(count, len(groups)))]
 
 
 def narrowed(side: Mapping[int, Trace], released: Trace) -> dict[int, Trace]:
@@ -158,6 +160,10 @@ def _promise(defense: Defense, traces: Sequence[Trace], *, first: bool) -> Guara
     promise = defense.guarantee(traces)
     if promise and not math.isfinite(promise.epsilon + promise.epsilon_person):
         raise ContractError(f"defense '{defense.name}' must state a finite ε, or no guarantee")
-    if promise and not first:  # an earlier step may have spread one sample over many, so only the whole person counts
-        return replace(promise, epsilon=promise.epsilon_person, delta=promise.delta_person, unit="person")
-    return promise
+    # An earlier step may have spread one sample over many.
+    return for_whole_person(promise) if promise and not first else promise
+
+
+def for_whole_person(promise: Guarantee) -> Guarantee:
+    """What is left of a guarantee once a person's units depend on one another."""
+    return replace(promise, epsilon=promise.epsilon_person, delta=promise.delta_person, unit="person")

@@ -130,7 +130,8 @@ def describe_protocol(plan: Plan) -> dict[str, Any]:
 
 def describe_plugins(plan: Plan) -> list[dict[str, Any]]:
     """Not the dataset, whose parameters may name people and files; its digest stands for it."""
-    specs: list[Spec[Plugin]] = [*plan.attacks, *(step for chain in plan.defenses for step in chain.steps), *plan.tasks]
+    chains = [*plan.defenses, *(chain for chain, _ in plan.membership_cells)]
+    specs: list[Spec[Plugin]] = [*plan.attacks, *(step for chain in chains for step in chain.steps), *plan.tasks]
     return [
         {
             "role": role_of(spec.cls),
@@ -145,7 +146,7 @@ def describe_plugins(plan: Plan) -> list[dict[str, Any]]:
 
 def describe_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
-    for name in (DISTRIBUTION, "numpy", "numba", "scipy", "scikit-learn", "polars", "torch"):
+    for name in (DISTRIBUTION, "numpy", "numba", "scipy", "scikit-learn", "polars", "torch", "opacus"):
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions

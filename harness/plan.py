@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -14,6 +15,9 @@ from harness.cell import Cell
 from harness.defend import accepts
 from harness.errors import InputError
 from harness.load import Loaded
+from harness.membership_cell import AuditCell, MembershipCell
+from harness.model_cell import ModelCell
+from harness.models import Audit, MembershipAttack, ModelTask, TrainingDefense
 from harness.parameters import refuse_too_many
 from harness.plugin import Attack, AttributeAttack, Defense, Outline, Plugin, Task
 from harness.protocol import CLOCK_WORDS, Protocol
@@ -27,6 +31,8 @@ from harness.task_cell import TaskCell
 from harness.whole_release import GuaranteeCell
 
 KNOWLEDGE = ("naive", "informed")
+_BY_GOAL = (Audit, MembershipAttack, AttributeAttack, Attack)
+_ON_MODELS: dict[str, type[Cell]] = {"membership": MembershipCell, "audit": AuditCell}
 Entry = TypeVar("Entry", bound=Chain | Spec[Any])
 
 
@@ -44,7 +50,7 @@ class Plan:
     settings: list[Setting]
     unscorable: list[dict[str, Any]]  # the values of analyses that leave too few people
     baseline: Chain  # always measured, since it decides whether a low risk means anything
-    defenses: list[Chain]
+    defenses: list[Chain]  # of data
     attacks: list[Spec[Attack]]
     tasks: list[Spec[Task]]
     partial: bool
@@ -55,6 +61,7 @@ class Plan:
     attribute_cells: dict[tuple[Chain, Setting], dict[tuple[Spec[Attack], str], list[Cell]]]
     task_cells: dict[Chain, dict[Spec[Task], list[Cell]]]
     guarantee_cells: dict[Chain, list[Cell]]  # for the defenses that may state one
+    membership_cells: dict[tuple[Chain, Spec[Task]], dict[Spec[Attack], list[Cell]]]  # by defense and model
 
     @property
     def cells(self) -> list[Cell]:
@@ -62,6 +69,7 @@ class Plan:
         groups = [cells for own in self.attack_cells.values() for cells in own.values()]
         groups += [cells for own in self.attribute_cells.values() for cells in own.values()]
         groups += [cells for own in self.task_cells.values() for cells in own.values()]
+        groups += [cells for own in self.membership_cells.values() for cells in own.values()]
         groups += self.guarantee_cells.values()
         distinct = {cell.key: cell for cells in groups for cell in cells}
         return sorted(distinct.values(), key=lambda cell: cell.knowledge != "informed")
@@ -92,7 +100,11 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     )
     kinds = {store.kind} | {step.cls.output_kind for chain in defenses for step in chain.steps if step.cls.output_kind}
 
+    models: list[Spec[Task]] = []
+
     def misfit(cls: type[Plugin]) -> str:
+        if issubclass(cls, MembershipAttack | Audit | TrainingDefense) and not models:
+            return "it is for a published model, and no task of the scenario trains one"
         return _misfit(cls, kinds, [setting.split for setting in settings], store)
 
     outline = _outline(loaded.store, kinds, settings)
@@ -112,6 +124,8 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
                 skipped.append(name)
         return specs
 
+    tasks = _ordered(installed("task", suited("task")) if scenario.tasks is None else scenario.tasks)
+    models += [spec for spec in tasks if issubclass(spec.cls, ModelTask)]
     own_attacks = installed("attack", suited("attack")) if scenario.attacks is None else scenario.attacks
     named = {spec.name for spec in own_attacks}.union(skipped)
     baselines = [name for name, cls in suited("attack").items() if cls.is_baseline and name not in named]
@@ -119,7 +133,6 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     attacks = _chosen(
         own_attacks, selection.attacks, added_attacks, lambda name: reader.specs("attack", name, _named(reader, name))
     )
-    tasks = _ordered(installed("task", suited("task")) if scenario.tasks is None else scenario.tasks)
     for spec in [*attacks, *tasks, *(step for chain in defenses for step in chain.steps)]:
         if reason := misfit(spec.cls):
             raise scenario.document.error(reader.keys[spec], f"'{spec.name}' fits nothing here: {reason}.")
@@ -134,20 +147,23 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     unused = [name for name in suited("attack") if name not in run]
 
     baseline = next((chain for chain in defenses if not chain.active), Chain([]))
+    if trainers := [chain for chain in defenses if chain.trainer]:
+        defenses = [chain for chain in defenses if not chain.trainer]
+        defenses = defenses if baseline in defenses else [baseline, *defenses]
     chains = list(dict.fromkeys([baseline, *defenses]))
     refuse_too_many(
-        len(chains) * len(scenario.seeds) * (2 * len(settings) * len(attacks) + len(tasks)), scenario.document, ()
+        len(chains + trainers) * len(scenario.seeds) * (2 * len(settings) * len(attacks) + len(tasks)),
+        scenario.document,
+        (),
     )
     cache = cache_folder("cells")
-    core: dict[type[Cell], str] = {
-        kind: reader.sources.of_module(kind.__module__) for kind in (AttackCell, AttributeCell, TaskCell, GuaranteeCell)
-    }
+    core = functools.cache(reader.sources.of_module)
 
     def cells(
         kind: type[Cell], data: Store, protocol: Protocol, chain: Chain, spec: Spec[Any], **more: Any
     ) -> list[Cell]:
         seeds = scenario.seeds[: spec.repeats]
-        return [kind(data.folder, cache, core[kind], protocol, seed, chain, spec, **more) for seed in seeds]
+        return [kind(data.folder, cache, core(kind.__module__), protocol, seed, chain, spec, **more) for seed in seeds]
 
     extras = {"strangers": loaded.strangers and loaded.strangers.folder, "embeds": scenario.analyses.embedding}
     attack_cells, attribute_cells = (
@@ -173,10 +189,25 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     )
     task_cells = {
         chain: {
-            spec: cells(TaskCell, store if spec.cls.needs_labels else loaded.store, whole, chain, spec)
-            for spec in tasks
+            spec: cells(
+                ModelCell if spec in models else TaskCell,
+                store if spec.cls.needs_labels else loaded.store,
+                whole,
+                chain,
+                spec,
+            )
+            for spec in (models if chain.trainer else tasks)
         }
-        for chain in chains
+        for chain in chains + trainers
+    }
+    membership_cells = {
+        (chain, task): {
+            spec: cells(_ON_MODELS[spec.cls.goal], store, whole, chain, spec, task=task)
+            for spec in attacks
+            if spec.cls.goal in _ON_MODELS
+        }
+        for chain in [baseline] * (baseline in defenses) + trainers
+        for task in models
     }
     guarantee_cells = {
         chain: cells(GuaranteeCell, loaded.store, whole, chain, step)
@@ -198,6 +229,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         attribute_cells,
         task_cells,
         guarantee_cells,
+        membership_cells,
     )
 
 
@@ -210,8 +242,9 @@ def _outline(store: Store, kinds: set[str], settings: Sequence[Setting]) -> Outl
 def _misfit(cls: type[Plugin], kinds: set[str], splits: Sequence[Split], store: Store) -> str:
     if not any(accepts(cls, kind) for kind in kinds):
         return f"it takes {' or '.join(cls.kinds or ())}, and the data's kind is '{store.kind}'"
-    if issubclass(cls, Attack) and cls.goal != ("attribute" if issubclass(cls, AttributeAttack) else "identity"):
-        return f"its goal is '{cls.goal}'; an `Attack` is for 'identity', and an `AttributeAttack` for 'attribute'"
+    if issubclass(cls, Attack) and cls.goal != next(base.goal for base in _BY_GOAL if issubclass(cls, base)):
+        bases = ", ".join(f"`{base.__name__}` for '{base.goal}'" for base in reversed(_BY_GOAL))
+        return f"its goal is '{cls.goal}', which its base class does not serve; derive from {bases}"
     if issubclass(cls, AttributeAttack) and not any(sides.inferred for sides in splits):
         return "the data has no `age` or `sex`, and `protocol.infer` names no other attribute"
     if issubclass(cls, Attack) and cls.splits is not None and not any(sides.name in cls.splits for sides in splits):

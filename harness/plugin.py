@@ -1,4 +1,4 @@
-"""The four kinds of plugin. This file and `trace.py` are the whole API that plugin authors meet."""
+"""The four kinds of plugin. This file, `trace.py` and `models.py` are the whole API that plugin authors meet."""
 
 from __future__ import annotations
 

@@ -30,6 +30,11 @@ FLAGS = {
     "partial": "Attacks were left out, or given fewer replays than usual, so the risk may be higher.",
     "inconclusive": "The attacks that ran did not beat luck even on undefended data, so a low risk here shows nothing.",
     "within-person": "A task was tested on the people whom it was trained on, which overstates its utility.",
+    "own-scaling": (
+        "Each person's windows were scaled by their own statistics. That uses the test person's whole recording, "
+        "without its labels, and counts on it holding a usual mix of classes."
+    ),
+    "no-window-guarantee": "Scaling by a person's statistics ties their windows together, so only a person's ε holds.",
     "suppressed": "The defense withheld some people. Risk is among those released; the others cost utility.",
 }
 
@@ -112,6 +117,7 @@ class Standing(BaseModel):
     suppressed: int = 0
     utility: Estimate | None = None  # the share of undefended utility kept, averaged over tasks
     tasks: dict[str, Estimate] = {}  # each task's main metric, keyed like "activity macro_f1"
+    baselines: dict[str, float] = {}  # what always giving the commonest answer scores, for those that are accuracies
     inferred: dict[str, Inference] = {}  # by attribute, at the attack that reveals most
     privacy: Privacy | None = None
     pareto: bool = False
@@ -123,6 +129,41 @@ class Board(BaseModel):
 
     title: str
     standings: list[Standing]
+
+
+class Membership(BaseModel):
+    """How well the strongest attacks tell members from others, and the most that a guarantee allows."""
+
+    auc: Estimate
+    tpr: Estimate  # at a false positive rate of 1%
+    attack: str  # the one with that AUC
+    auc_bound: float | None = None
+    tpr_bound: float | None = None
+
+
+class MembershipLine(BaseModel):
+    """One defense of something that holds no individual records. `note` says why a figure is missing."""
+
+    label: str
+    defense: str
+    defense_params: dict[str, Any]
+    undefended: bool
+    status: Status = "ok"
+    note: str = ""
+    figures: dict[str, Estimate] = {}  # of utility, by metric
+    by_seed: list[float] = []  # the accuracy
+    membership: dict[str, Membership] = {}  # by unit: `person` and `window`
+    privacy: Privacy | None = None
+    audit: float | None = None  # a lower bound on ε
+    audited: str = ""  # the unit of that ε
+    flags: list[str] = []
+
+
+class MembershipBoard(BaseModel):
+    """From no guarantee to the strongest."""
+
+    published: str  # a model's task, with its parameters
+    lines: list[MembershipLine]
 
 
 class Curve(BaseModel):
@@ -182,6 +223,7 @@ class Results(BaseModel):
     name: str
     verdict: str
     boards: list[Board]
+    membership: list[MembershipBoard] = []
     rows: list[Row]
     curves: list[Curve] = []
     analyses: list[Analysis] = []

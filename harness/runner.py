@@ -26,8 +26,11 @@ from harness.description import (
     describe_protocol,
     describe_versions,
 )
+from harness.epsilon_sweeps import epsilon_sweeps
 from harness.errors import InputError
 from harness.load import load
+from harness.membership_board import MembershipTables
+from harness.model_verdict import model_advice
 from harness.plan import Selection, check_selection, make_plan
 from harness.plugin import Learner, Plugin
 from harness.registry import discover
@@ -96,18 +99,20 @@ def run(
     boards = tables.boards()
     undefended = tables.standing(plan.baseline, tables.headline)
     analyst = Analyst(tables, wanted.analyses)
+    members = MembershipTables(tables, outcomes, wanted.seeds)
+    failed = {_describe(cell, outcomes[cell.key]) for cell in cells if outcomes[cell.key].status == "failed"}
+    advice = verdict(undefended, boards[0].standings, wanted.limits, describe_probes(tables.headline, store))
     results = Results(
         name=wanted.name,
-        verdict=verdict(undefended, boards[0].standings, wanted.limits, describe_probes(tables.headline, store)),
+        verdict=" ".join([advice, *model_advice(members.boards, wanted.limits)]),
         boards=boards,
-        rows=[*tables.rows(), *analyst.rows],
-        analyses=analyst.analyses,
+        membership=members.boards,
+        rows=[*tables.rows(), *analyst.rows, *members.rows],
+        analyses=[*(one for board in members.boards for one in epsilon_sweeps(board)), *analyst.analyses],
         curves=list(tables.curves()),
         flags=[flag for flag in undefended.flags if all(flag in s.flags for s in boards[0].standings)],
         notes=[*loaded.notes, *describe_plan(plan, store)],
-        failures=sorted(
-            {_describe(cell, outcomes[cell.key]) for cell in cells if outcomes[cell.key].status == "failed"}
-        ),
+        failures=sorted(failed.union(members.failures)),
         data=describe_data(wanted.dataset, store),
         other_data={role: describe_data(*other) for role, other in loaded.others.items()},
         protocol=describe_protocol(plan),

@@ -179,7 +179,11 @@ class Reader:
         else:
             steps = [self.specs("defense", entry, key)]
         refuse_too_many(math.prod(map(len, steps)), self.document, key)
-        return [Chain(combination) for combination in itertools.product(*steps)]
+        chains = [Chain(combination) for combination in itertools.product(*steps)]
+        if (trainer := chains[0].trainer) and len(chains[0].active) > 1:
+            problem = "cannot be in a chain, since a step before it could tie together the units that it protects"
+            raise self.document.error(key, f"'{trainer.name}' {problem}. List it by itself.")
+        return chains
 
     def specs(self, role: str, entry: Any, key: Key) -> list[Spec[Any]]:
         written = dict(entry) if isinstance(entry, dict) else {"name": entry}

@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from harness.attribute_table import AttributeTable
 from harness.cache import digest, file_digest
 from harness.errors import InputError
+from harness.models import TrainingDefense
 from harness.parameters import parameters_of
 from harness.plugin import Defense, Plugin
 
@@ -73,6 +74,15 @@ class Chain:
     @property
     def active(self) -> list[Spec[Defense]]:
         return [step for step in self.steps if not step.cls.changes_nothing]
+
+    @property
+    def of_data(self) -> list[Spec[Defense]]:
+        return [step for step in self.active if not issubclass(step.cls, TrainingDefense)]
+
+    @property
+    def trainer(self) -> Spec[Any] | None:
+        """The step that governs training, if the thing published is a model."""
+        return next((step for step in self.steps if issubclass(step.cls, TrainingDefense)), None)
 
     @property
     def name(self) -> str:

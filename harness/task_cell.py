@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -36,11 +36,11 @@ class TaskCell(Cell):
         tallies: dict[int, Floats] = {}
         by_folds = type(task).fit is not Task.fit and not task.within_person
         rng = np.random.default_rng(derive_seed(self.seed, "folds"))
-        for tested in folds(sorted(clean), records, rng) if by_folds else [set(clean)]:
+        for tested in folds(sorted(clean), [r.people for r in records], rng) if by_folds else [set(clean)]:
             task = self.plugin.build(derive_seed(self.seed, "task"))
             task.fit([example for person, example in examples.items() if task.within_person or person not in tested])
             tallies |= {person: np.array(task.tally(examples[person]), dtype=np.float64) for person in sorted(tested)}
-        return _resampled(task, tallies, store.people)
+        return resampled(task, tallies, store.people, task.metrics)
 
 
 def _example(clean: Trace, parts: Sequence[Trace], labels: list[str | None], classes: list[str]) -> Example:
@@ -60,14 +60,16 @@ def _example(clean: Trace, parts: Sequence[Trace], labels: list[str | None], cla
     return Example(clean, released, labels + [None] * extra, classes)
 
 
-def _resampled(task: Task, tallies: dict[int, Floats], population: int) -> Outcome:
+def resampled(
+    task: Task, tallies: dict[int, Floats], population: int, metrics: Callable[[Floats], Mapping[str, float]]
+) -> Outcome:
     """The task's metrics for everyone (the first row) and for each resampling of people."""
     people = sorted(tallies)
     if len({tally.shape for tally in tallies.values()}) > 1:
         raise ContractError(f"task '{task.name}' returned tallies of different shapes")
     weights = person_weights(population)[:, people]
     means = np.tensordot(weights / weights.sum(axis=1, keepdims=True), [tallies[person] for person in people], axes=1)
-    figures = [task.metrics(mean) for mean in means]
+    figures = [metrics(mean) for mean in means]
     arrays = {name: np.array([row[name] for row in figures], dtype=np.float64) for name in figures[0]}
     if task.metric not in arrays:
         raise ContractError(f"task '{task.name}' did not return its metric '{task.metric}'")

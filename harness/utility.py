@@ -19,6 +19,7 @@ from harness.scores import Floats
 class Used(Measured):
     gain: Floats = field(default_factory=lambda: np.empty(0))  # the main metric from worst (0) to best (1), resampled
     people: int = 0
+    flags: Sequence[str] = ()
 
 
 def measure_task(outcomes: Sequence[Outcome], task: type[Task]) -> Used:
@@ -26,13 +27,17 @@ def measure_task(outcomes: Sequence[Outcome], task: type[Task]) -> Used:
         return Used(unfinished.status, unfinished.note)
     people = len({person for outcome in outcomes for person in outcome.facts["people"]})
     draws = dict(zip(outcomes[0].facts["metrics"], np.mean([o.arrays["draws"] for o in outcomes], axis=0), strict=True))
+    blind = round(float(draws["majority_accuracy"][0]), 10) if "majority_accuracy" in draws else None
+    chances = {"accuracy": blind, "shuffled_accuracy": blind}
     return Used(
         "ok",
         figures={
-            name: (bootstrap_interval(own, people, task.worst, task.best), people, None) for name, own in draws.items()
+            name: (bootstrap_interval(own, people, task.worst, task.best), people, chances.get(name))
+            for name, own in draws.items()
         },
         gain=(draws[task.metric] - task.worst) / (task.best - task.worst),
         people=people,
+        flags=outcomes[0].facts.get("flags", ()),
     )
 
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from harness.kit.columns import feature_names, orientation_free
     from harness.kit.confusion import confusion_metrics, confusion_tally, labelled_recordings
     from harness.kit.downloads import download_folder
+    from harness.kit.empatica import read_e4
     from harness.kit.features import window_features
     from harness.kit.forest import Forests
     from harness.kit.forest_ranks import Ranks
@@ -31,6 +32,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import confusion as module
             case "download_folder":
                 from harness.kit import downloads as module
+            case "read_e4":
+                from harness.kit import empatica as module
             case "window_features":
                 from harness.kit import features as module
             case "Forests":
@@ -78,6 +81,7 @@ __all__ = [
     "one_g",
     "orientation_free",
     "r_peaks",
+    "read_e4",
     "resample",
     "time_bins",
     "window_features",

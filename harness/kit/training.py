@@ -3,8 +3,7 @@
 Importing this module loads torch, so a plugin imports it only from a module that it loads lazily.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
@@ -14,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from harness.kit.crops import Crops, split_in_time
+from harness.kit.devices import best_device, seeded_device
 from harness.status import progress
 from harness.trace import Trace
 
@@ -86,8 +86,7 @@ def train(
     schedule, rng = schedule or Schedule(), np.random.default_rng(seed)
     everything, earlier, later = _divide(traces, labels, length, schedule.holdout)
     holdout = later.draw(_HOLDOUT_WINDOWS, 1, rng) if len(later.classes) else None
-    with _device() as device, torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(int(rng.integers(1 << 63)))
+    with seeded_device(int(rng.integers(1 << 63))) as device:
         network = build().to(device)
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=schedule.decay, fused=True)
 
@@ -121,7 +120,7 @@ def train(
 
 def predict(network: nn.Module, windows: ArrayLike) -> NDArray[np.float32]:
     """The output of a network, or of a part of it, in evaluation mode for each of at least one window."""
-    with _device() as device:
+    with best_device() as device:
         try:
             return _outputs(network.to(device).eval(), np.asarray(windows), device).numpy()
         finally:
@@ -174,15 +173,3 @@ def _outputs(network: nn.Module, windows: NDArray[np.float32], device: torch.dev
 
 def _precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and native_bfloat16())
-
-
-@contextmanager
-def _device() -> Iterator[torch.device]:
-    """CUDA if present. The CPU gets one thread, or the order of sums, and so the result, would depend on --jobs."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True):
-            yield torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    finally:
-        torch.set_num_threads(threads)

@@ -2,8 +2,8 @@
 
 import json
 
-from harness.report import charts, wording
-from harness.results import Results, Row, Standing
+from harness.report import charts, sheets, wording
+from harness.results import MembershipLine, Results, Row, Standing
 
 
 def render_page(results: Results) -> str:
@@ -28,16 +28,18 @@ def _render(template: str, results: Results, **context: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template(template).render(results=results, wording=wording, charts=charts, **context)
+    return environment.get_template(template).render(
+        results=results, wording=wording, charts=charts, sheets=sheets, **context
+    )
 
 
 def _rows_by_defense(results: Results) -> dict[str, list[Row]]:
     """Every row under its defense's label, in the order of the boards."""
 
-    def key(entry: Row | Standing) -> str:
+    def key(entry: Row | Standing | MembershipLine) -> str:
         return json.dumps([entry.defense, entry.defense_params], sort_keys=True)
 
-    labels = {key(standing): standing.label for board in results.boards for standing in board.standings}
+    labels = {key(line): line.label for line in wording.every_line(results)}
     rows: dict[str, list[Row]] = {label: [] for label in labels.values()}
     for row in results.rows:
         if row.setting.get("analysis") in (

@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.report import wording
+from harness.report.sheets import Sheet, remarks, sheets
 from harness.report.wording import Leaderboard
 from harness.results import Results
 
@@ -44,6 +45,10 @@ def print_results(results: Results, console: Console) -> None:
         console.print()
         console.print(_text(board.title, encoding, "bold"))
         console.print(_table(board, console.width, encoding), crop=False)
+    for sheet in _sheets(results):
+        console.print()
+        console.print(_text(sheet.title, encoding, "bold") + _text(" ".join(sheet.caveats), encoding, "yellow", " "))
+        console.print(_sheet_table(sheet, console.width, encoding), crop=False)
     console.print()
     for topic, note, style in _notes(results, boards):
         console.print(_text(topic, encoding, style) + _text(note, encoding, lead=" "))
@@ -76,7 +81,7 @@ def _notes(results: Results, boards: list[Leaderboard]) -> Iterator[tuple[str, s
         if analysis.y_label.startswith("Risk"):
             for name, marks in analysis.series.items():
                 yield f"{analysis.title} ({name}).", f"{analysis.x_label}: {wording.listed(marks)}.", "bold"
-    for note in results.notes:
+    for note in [*dict.fromkeys(sheet.caption for sheet in _sheets(results)), *remarks(results), *results.notes]:
         yield "Note:", note, "bold"
     for reason in dict.fromkeys(f"{line.defense}: {line.unranked}" for line in lines if line.unranked):
         yield "Not ranked:", reason, "red"
@@ -128,7 +133,7 @@ def _table(board: Leaderboard, room: int, encoding: str) -> Table:
     # Extras come only with room to spare: the tasks, all or none, then the utility's interval.
     tasks = [column(task, [line.tasks[task] for line in lines], "right") for task in board.tasks]
     for task in tasks:
-        task.width = task.longest_word
+        task.width = max(task.longest_word, *(cell.cell_len for cell in task.cells[1:]))
     if sum(task.width + GAP for task in tasks) <= spare():
         columns += tasks
     utility = estimates("Utility", [(line.utility, line.utility_interval) for line in lines], [])
@@ -139,11 +144,35 @@ def _table(board: Leaderboard, room: int, encoding: str) -> Table:
     if spare() < 0:
         _share(defense.width + attack.width + spare(), defense, attack)
 
-    table = Table(box=HEAD_RULE, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), width=room - spare())
+    return _laid_out(columns, ["red" if line.unranked else None for line in lines])
+
+
+def _sheets(results: Results) -> list[Sheet]:
+    return [sheet for board in results.membership for sheet in sheets(board)]
+
+
+def _sheet_table(sheet: Sheet, room: int, encoding: str) -> Table:
+    """Headings take two lines. If it is still too wide, the widest columns wrap between words."""
+    columns = [
+        Column([_text(cell, encoding) for cell in cells]) for cells in zip(sheet.headings, *sheet.rows, strict=True)
+    ]
+    for column in columns:
+        column.width = max(column.longest_word, *(cell.cell_len for cell in column.cells[1:]))
+    while sum(column.width + GAP for column in columns) - GAP > room:
+        widest = max(columns, key=lambda column: column.width - column.longest_word)
+        if widest.width == widest.longest_word:
+            break
+        widest.width -= 1
+    return _laid_out(columns, [None] * len(sheet.rows))
+
+
+def _laid_out(columns: list[Column], styles: list[str | None]) -> Table:
+    width = sum(column.width + GAP for column in columns) - GAP
+    table = Table(box=HEAD_RULE, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), width=width)
     for shown in columns:
         table.add_column(shown.cells[0], justify=shown.justify, width=shown.width, overflow="fold")
-    for index, line in enumerate(lines, 1):
-        table.add_row(*(shown.cells[index] for shown in columns), style="red" if line.unranked else None)
+    for index, style in enumerate(styles, 1):
+        table.add_row(*(shown.cells[index] for shown in columns), style=style)
     return table
 
 

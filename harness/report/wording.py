@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from harness.results import FLAGS, Board, Estimate, Inference, Mark, Results, Row, Standing
+from harness.results import FLAGS, Board, Estimate, Inference, Mark, MembershipLine, Results, Row, Standing
 
 LOWER_BOUND = "Risk is a lower bound: a stronger attack, or an attacker with more data, may identify more people."
 FRONT = "On the Pareto front: no other defense has both lower risk and higher utility."
@@ -84,30 +84,36 @@ def subtitle(results: Results) -> str:
     return f"{data.name}: {data.people:,} people, {number(data.hours)} hours of {data.kind} at {data.rate:.4g} Hz"
 
 
-def caveats(results: Results, standing: Standing) -> list[str]:
+def every_line(results: Results) -> list[Standing | MembershipLine]:
+    standings = [standing for board in results.boards for standing in board.standings]
+    return [*standings, *(line for board in results.membership for line in board.lines)]
+
+
+def caveats(results: Results, standing: Standing | MembershipLine) -> list[str]:
     flags = {*results.flags, *standing.flags, *(["simulated"] if results.data.simulated else [])}
     return [flag for flag in CAVEATS if flag in flags]
 
 
 def explained_flags(results: Results) -> dict[str, str]:
-    standings = [standing for board in results.boards for standing in board.standings]
-    flags = results.flags + [flag for standing in standings for flag in standing.flags + caveats(results, standing)]
+    flags = results.flags + [flag for line in every_line(results) for flag in line.flags + caveats(results, line)]
     return {flag: FLAGS.get(flag, "") for flag in flags}
 
 
 def guarantees(results: Results) -> dict[str, dict[str, str]]:
-    """The parts of each defense's formal guarantee, by label."""
+    """The parts of each defense's formal guarantee, by label: for several models, the weakest."""
+    stated = [(line.label, line.privacy) for line in every_line(results) if line.privacy]
+    weakest = {
+        label: max((p for own, p in stated if own == label), key=lambda p: p.epsilon_person) for label, _ in stated
+    }
     return {
-        standing.label: {
+        label: {
             "epsilon": f"{privacy.epsilon:.4g} per {privacy.unit}",
             "delta": f"{privacy.delta:.4g}"
             + f" ({privacy.delta_person:.4g} for a whole person)" * bool(privacy.delta_person),
             "person": number(privacy.epsilon_person),
             "not_covered": ", ".join(privacy.not_covered) or "nothing stated",
         }
-        for board in results.boards
-        for standing in board.standings
-        if (privacy := standing.privacy)
+        for label, privacy in weakest.items()
     }
 
 
@@ -153,6 +159,11 @@ class Leaderboard:
     lines: list[Line]
 
 
+def _task_words(standing: Standing, task: str) -> str:
+    baseline = f" vs {number(standing.baselines[task])}" if task in standing.baselines else ""
+    return number(standing.tasks[task].value) + baseline if task in standing.tasks else "–"
+
+
 def leaderboard(results: Results, board: Board) -> Leaderboard:
     standings = board.standings
     shared = [flag for flag in CAVEATS if standings and all(flag in caveats(results, s) for s in standings)]
@@ -170,7 +181,7 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
             chance="–" if s.chance is None else percent(s.chance),
             utility=percent(s.utility.value) if s.utility else "–",
             utility_interval=interval(s.utility) if s.utility else "",
-            tasks={task: number(s.tasks[task].value) if task in s.tasks else "–" for task in tasks},
+            tasks={task: _task_words(s, task) for task in tasks},
             inferred={heading: inference_words(s.inferred.get(name)) for heading, name in inferred.items()},
             unranked="" if s.risk else s.note or "no attack could be scored",
         )

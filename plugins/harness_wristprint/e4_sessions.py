@@ -3,7 +3,6 @@
 import filecmp
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -54,7 +53,7 @@ class E4Sessions(Dataset):
         for person, own in self._files_by_person().items():
             starts = []
             for session, files in own.items():
-                parts = sorted((_read(file) for file in files), key=lambda part: part.start)
+                parts = sorted((Part(*kit.read_e4(file, RATE, 3)) for file in files), key=lambda part: part.start)
                 times, steps = _joined([_repaired(part, counts) for part in parts], files[0])
                 counts["Sessions joined from parts"] += len(parts) > 1
                 if np.isnan(steps).all():
@@ -90,30 +89,6 @@ class E4Sessions(Dataset):
                 f"{did_you_mean(missing[0], found)} If files are missing, download the dataset again."
             )
         return {person: found[person] for person in wanted}
-
-
-def _read(file: Path) -> Part:
-    """A line of starts, a line of rates, and then x, y and z."""
-    try:
-        starts, rates, *rows = file.read_text(encoding="utf-8-sig").strip().splitlines()
-        start = _unix_time(starts.split(",")[0].strip())
-        if float(rates.split(",")[0]) == RATE and rows:
-            steps = np.loadtxt(rows, delimiter=",", ndmin=2)
-            if steps.shape[1] == 3 and np.isfinite(steps).all():
-                return Part(start, steps)
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}.") from None
-    except ValueError:
-        pass
-    raise InputError(
-        f"{file}: expected a line of start times, a line of rates (32) and lines of x,y,z. "
-        "The file is damaged; download the dataset again."
-    )
-
-
-def _unix_time(text: str) -> float:
-    """This publisher writes a date and time where the device's own export has a number."""
-    return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp() if ":" in text else float(text)
 
 
 def _repaired(part: Part, counts: Counter[str]) -> Part:

@@ -1,0 +1,48 @@
+"""The paper's time-series classification transformer (sections 4.4 and 4.5), and a compact one of the same blocks."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from harness import Recipe, Trace, Unit
+from harness_stress.signals import Floats
+from harness_stress.tasks.stress_task import StressTask
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class StressTransformer(StressTask):
+    """Stress from the spectra of six wrist signals, by a transformer."""
+
+    name = "stress-transformer"
+    citation = "Lange, Degenkolb and Rahm 2023, Privacy-Preserving Stress Detection Using Smartwatch Health Data"
+
+    preset: Annotated[
+        Literal["compact", "paper"], Field(description="One small block on 8 bands, or the paper's 6.9 M weights")
+    ] = "compact"
+    shadows: Annotated[int, Field(ge=6, multiple_of=2, description="Models trained for each unit's attacks")] = 32
+    control: Annotated[bool, Field(description="Train on shuffled labels too")] = False
+
+    def encode(self, window: Trace) -> Floats:
+        """The paper scales by each person's range. The logarithm over a fixed spectrum needs no one's statistics."""
+        from harness_stress.tasks.spectra import TYPICAL, spectra_of
+
+        return np.asarray(np.log10(spectra_of(window) / TYPICAL + 0.01))
+
+    def recipes(self, unit: Unit | None) -> list[Recipe]:
+        if self.preset == "paper":
+            return [Recipe(110, 1e-4, batch=50)]
+        if unit is None:
+            return [Recipe(40, 0.3, optimiser="sgd")]
+        epochs, rates = (40, (2, 15)) if unit == "window" else (10, (0.5, 3))  # more noise wants a lower rate
+        return [Recipe(epochs, rate, optimiser="sgd", clip=0.1) for rate in rates]
+
+    def network(self, shape: tuple[int, ...], classes: int, recipe: Recipe) -> nn.Module:
+        from harness_stress.tasks.networks import CompactTransformer, PaperTransformer
+
+        signals, points = shape
+        return PaperTransformer(signals, points, classes) if self.preset == "paper" else CompactTransformer(signals)
