@@ -3,7 +3,18 @@
 from typing import TYPE_CHECKING
 
 from harness.errors import ContractError, InputError, NotApplicable, did_you_mean
-from harness.models import Audit, MembershipAttack, ModelTask, Recipe, Shadows, Trainer, TrainingDefense, Unit, Windows
+from harness.models import (
+    Audit,
+    Budget,
+    MembershipAttack,
+    ModelTask,
+    Recipe,
+    Shadows,
+    Trainer,
+    TrainingDefense,
+    Unit,
+    Windows,
+)
 from harness.plugin import (
     Attack,
     AttributeAttack,
@@ -37,6 +48,7 @@ __all__ = [
     "Attack",
     "AttributeAttack",
     "Audit",
+    "Budget",
     "ContractError",
     "Dataset",
     "Defense",

@@ -51,7 +51,7 @@ class Training:
 
     def choose(self, windows: Windows, purpose: object) -> Recipe:
         """The recipe that does best on people whom it was not trained on, all of them among these."""
-        recipes, people = self.task.recipes(self.unit), np.unique(windows.people)
+        recipes, people = self.task.recipes(self.defense.budget if self.defense else None), np.unique(windows.people)
         if len(recipes) == 1 or len(people) < 2:
             return recipes[0]
         order = np.random.default_rng(derive_seed(self.seed, "inner", purpose)).permutation(people)

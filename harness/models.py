@@ -21,6 +21,14 @@ Inputs = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
+class Budget:
+    """What a defense of training protects, and how strictly if it aims at an ε."""
+
+    unit: Unit
+    epsilon: float | None = None
+
+
+@dataclass(frozen=True)
 class Recipe:
     """One way to train a task's network."""
 
@@ -75,8 +83,8 @@ class ModelTask(Task):
         """One person's encoded windows, scaled by their own statistics."""
         return np.asarray((inputs - inputs.mean(axis=0)) / (inputs.std(axis=0) + 1e-3), np.float32)
 
-    def recipes(self, unit: Unit | None) -> Sequence[Recipe]:
-        """Candidates, given what a defense protects. Of several, each fold's training people choose one."""
+    def recipes(self, budget: Budget | None) -> Sequence[Recipe]:
+        """Candidates, with or without a defense. Of several, each fold's training people choose one."""
         return [Recipe(epochs=30, rate=1e-2, batch=64)]
 
     def network(self, shape: tuple[int, ...], classes: int, recipe: Recipe) -> nn.Module:
@@ -88,6 +96,10 @@ class TrainingDefense(Defense):
     """Governs how a `ModelTask` is trained. No data is released, only the model."""
 
     unit: Annotated[Unit, Field(description="What is protected: one window, or all of one person's")] = "person"
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.unit)
 
     def train(self, network: nn.Module, windows: Windows, recipe: Recipe, rng: np.random.Generator) -> Guarantee | None:
         """Train the network in place, on the device where it is, and state what the steps taken guarantee."""

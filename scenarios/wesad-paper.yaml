@@ -6,5 +6,5 @@ defenses:
   - none
   - {name: dp-sgd, epsilon: 1, unit: window}
 tasks:
-  - {name: stress-transformer, preset: paper, shadows: 8}
+  - {name: stress-transformer, preset: paper, shadows: 8, control: false}
 repeats: 3

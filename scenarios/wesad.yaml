@@ -6,4 +6,4 @@ defenses:
   - none
   - {name: dp-sgd, epsilon: [10, 1, 0.1], unit: [window, person]}
 tasks: [stress-linear, stress-transformer]
-repeats: 3
+repeats: 5

@@ -12,8 +12,8 @@ UTILITY = (
 )
 MEMBERSHIP = (
     "Can an attacker who holds everyone's data tell who, or which window, was used? Guessing has an AUC of 0.5 and a "
-    "TPR (true positive rate) of 1% at 1% false positives; the bounds are the most that the guarantee allows. The "
-    "audit is an experiment that shows ε to be at least so large."
+    "TPR (true positive rate) of 1% at 1% false positives; the bounds are the most that the guarantee allows, which a "
+    "measurement can pass by luck. The audit is an experiment that shows ε to be at least so large."
 )
 _SHARES = {
     "accuracy": "Accuracy",

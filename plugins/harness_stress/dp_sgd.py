@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Guarantee, Recipe, TrainingDefense, Windows
+from harness import Budget, Guarantee, Recipe, TrainingDefense, Windows
 
 if TYPE_CHECKING:
     from torch import nn
@@ -32,6 +32,10 @@ class DpSgd(TrainingDefense):
             description="Set the noise from the real data size, or as the paper does; the ε reported is the real one"
         ),
     ] = "real"
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.unit, self.epsilon)
 
     def train(self, network: nn.Module, windows: Windows, recipe: Recipe, rng: np.random.Generator) -> Guarantee:
         from harness.kit.recipes import steps_in_an_epoch

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from harness import Recipe, Trace, Unit
+from harness import Budget, Recipe, Trace
 from harness_stress.tasks.stress_task import StressTask
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ class StressLinear(StressTask):
 
         return signs_of(window)
 
-    def recipes(self, unit: Unit | None) -> list[Recipe]:
-        if unit is None:
+    def recipes(self, budget: Budget | None) -> list[Recipe]:
+        if budget is None:
             return [Recipe(40, 2.0, optimiser="sgd", variant=name) for name in SIGNS]
         # A small clip makes every unit's gradient a vote of equal length, which spends all of the noise's budget.
         return [Recipe(8, 5.0, optimiser="sgd", clip=0.1, variant=name) for name in SIGNS]

@@ -91,7 +91,9 @@ class CompactTransformer(nn.Module):
         self.odds = _zeroed(nn.Linear(signals * width, 1))
 
     def forward(self, spectra: Tensor) -> Tensor:
-        return nn.functional.pad(self.odds(self.blocks(spectra @ self.get_buffer("bands")).flatten(1)), (1, 0))
+        tokens = spectra @ self.get_buffer("bands")
+        # Most of the weights are the block's, and so is most of the noise. A tenth of its effect keeps that small.
+        return nn.functional.pad(self.odds(tokens.lerp(self.blocks(tokens), 0.1).flatten(1)), (1, 0))
 
 
 def _zeroed(layer: Layer) -> Layer:

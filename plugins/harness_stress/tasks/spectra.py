@@ -14,7 +14,8 @@ SHIFT = 0.25
 # Round amplitudes at 0 Hz and above it. The pulse peaks near 1 Hz, and the other signals fall off with frequency.
 _STEPS = np.arange(1, POINTS)
 _PULSE = 3 * np.minimum((_STEPS / 30) ** 0.6, (_STEPS / 30) ** -1.4)
-TYPICAL = np.column_stack([[0.5, 0.5, 0.5, 0.5, 1, 33], [*[0.01 / _STEPS**0.7] * 3, _PULSE, *[0.01 / _STEPS] * 2]])
+_MOTION = 0.01 / _STEPS**0.7 / np.where(_STEPS / SUBWINDOWS["ACC"] > 16, 5, 1)  # the sensor ends at 16 Hz
+TYPICAL = np.column_stack([[0.5, 0.5, 0.5, 0.5, 1, 33], [*[_MOTION] * 3, _PULSE, *[0.01 / _STEPS] * 2]])
 
 
 def spectra_of(window: Trace) -> Floats:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Recipe, Trace, Unit
+from harness import Budget, Recipe, Trace
 from harness_stress.signals import Floats
 from harness_stress.tasks.stress_task import StressTask
 
@@ -24,8 +24,6 @@ class StressTransformer(StressTask):
     preset: Annotated[
         Literal["compact", "paper"], Field(description="One small block on 8 bands, or the paper's 6.9 M weights")
     ] = "compact"
-    shadows: Annotated[int, Field(ge=6, multiple_of=2, description="Models trained for each unit's attacks")] = 32
-    control: Annotated[bool, Field(description="Train on shuffled labels too")] = False
 
     def encode(self, window: Trace) -> Floats:
         """The paper scales by each person's range. The logarithm over a fixed spectrum needs no one's statistics."""
@@ -33,13 +31,14 @@ class StressTransformer(StressTask):
 
         return np.asarray(np.log10(spectra_of(window) / TYPICAL + 0.01))
 
-    def recipes(self, unit: Unit | None) -> list[Recipe]:
+    def recipes(self, budget: Budget | None) -> list[Recipe]:
         if self.preset == "paper":
             return [Recipe(110, 1e-4, batch=50)]
-        if unit is None:
+        if budget is None:
             return [Recipe(40, 0.3, optimiser="sgd")]
-        epochs, rates = (40, (2, 15)) if unit == "window" else (10, (0.5, 3))  # more noise wants a lower rate
-        return [Recipe(epochs, rate, optimiser="sgd", clip=0.1) for rate in rates]
+        epochs, at_one, most = (40, 12, 20) if budget.unit == "window" else (10, 0.9, 4)
+        rate = min(most, at_one * (budget.epsilon or 1) ** 0.8)  # more noise wants a lower rate
+        return [Recipe(epochs, rate, optimiser="sgd", clip=0.1)]
 
     def network(self, shape: tuple[int, ...], classes: int, recipe: Recipe) -> nn.Module:
         from harness_stress.tasks.networks import CompactTransformer, PaperTransformer
