@@ -34,7 +34,7 @@ def watch(traces, labels, **schedule):
 
     def build():
         network = linear(max(labels) + 1, 1)()
-        network.register_forward_pre_hook(lambda net, given: shown[net.training].append(given[0][..., 0].numpy()))
+        network.register_forward_pre_hook(lambda net, given: shown[net.training].append(given[0][..., 0].cpu()))
         return network
 
     training.train(build, traces, labels, LENGTH, seed=0, schedule=training.Schedule(**{"steps": 50} | schedule))

@@ -44,7 +44,7 @@ def test_an_honest_trainer_stays_under_its_epsilon_and_the_audit_is_not_blind(un
 
 @pytest.mark.parametrize("unit", ["window", "person"])
 def test_a_trainer_without_noise_is_caught(monkeypatch, unit):
-    monkeypatch.setattr(trainer.Optimiser, "add_noise", lambda self: self.noised.copy_(self.total))
+    monkeypatch.setattr(trainer.Optimiser, "add_noise", lambda self: None)
     assert audited(unit) > 3
 
 

@@ -8,7 +8,7 @@ from torch import nn
 from harness import ContractError, Recipe, Windows
 from harness.kit.recipes import trained
 from harness_stress.dp_sgd import DpSgd
-from harness_stress.private.gradients import Batch, add_in_turn, add_together, clipping_for, unit_gradients
+from harness_stress.private.gradients import Batch, Dense, add_in_turn, add_together, clipping_for, unit_gradients
 from harness_stress.private.trainer import PrivateTraining
 from harness_stress.tasks.networks import CompactTransformer, Encoder, PaperTransformer, Size
 
@@ -42,6 +42,10 @@ NETWORKS = {
     "compact": (lambda: CompactTransformer(6), add_together),
     "convolution": (
         lambda: nn.Sequential(nn.Conv1d(6, 2, 9), nn.ReLU(True), nn.Flatten(), nn.Linear(404, 2)),
+        add_together,
+    ),
+    "wide": (
+        lambda: nn.Sequential(nn.Linear(210, 400, False), nn.ReLU(True), nn.Flatten(), nn.Linear(2400, 30)),
         add_together,
     ),
     "frozen": (frozen_start, add_together),
@@ -78,6 +82,11 @@ def test_the_papers_per_sample_gradients_and_their_norms_are_autograds(each):
     for unit, alone in enumerate(torch.eye(2).to(batch.inputs)):
         expected = autograds(network, batch.inputs[unit], batch.labels[unit])
         for one in ours:
+            if isinstance(one, Dense):
+                torch.testing.assert_close(
+                    one.gradients[unit], expected[one.parameter].flatten(), rtol=1e-7, atol=1e-12
+                )
+                continue
             one.add_to(found := torch.zeros_like(one.parameter), alone)
             torch.testing.assert_close(found, expected[one.parameter], rtol=1e-7, atol=1e-12)
             torch.testing.assert_close(one.squared_norms()[unit], expected[one.parameter].square().sum())

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.autograd.graph import get_gradient_edge
 
 from harness import ContractError
+from harness_stress.private.products import add_product, quick_linears
 
 Sums = dict[nn.Parameter, Tensor]
 
@@ -31,12 +32,6 @@ class Dense(NamedTuple):
     parameter: nn.Parameter
     gradients: Tensor  # (units, elements)
 
-    def squared_norms(self) -> Tensor:
-        return self.gradients.square().sum(1)
-
-    def add_to(self, total: Tensor, factors: Tensor) -> None:
-        total.view(-1).addmv_(self.gradients.T, factors)
-
 
 class Factored(NamedTuple):
     parameter: nn.Parameter
@@ -52,7 +47,7 @@ class Factored(NamedTuple):
             inputs = inputs * factors[:, None, None]
         else:
             backprops = backprops * factors[:, None, None]
-        total.addmm_(backprops.flatten(0, 1).T, inputs.flatten(0, 1))
+        add_product(total, backprops.flatten(0, 1).T, inputs.flatten(0, 1))
 
 
 def unit_gradients(network: nn.Module, batch: Batch) -> list[Dense | Factored]:
@@ -61,9 +56,11 @@ def unit_gradients(network: nn.Module, batch: Batch) -> list[Dense | Factored]:
     def record(layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
         calls.append((layer, inputs, get_gradient_edge(output)))  # unlike the output, an edge holds no memory
 
-    hooks = [layer.register_forward_hook(record) for layer in _layers(network)]
+    layers = _layers(network)
+    hooks = [layer.register_forward_hook(record) for layer in layers]
     try:
-        loss = _loss(network, *batch)
+        with quick_linears(layers):
+            loss = _loss(network, *batch)
     finally:
         for hook in hooks:
             hook.remove()
@@ -79,10 +76,17 @@ def unit_gradients(network: nn.Module, batch: Batch) -> list[Dense | Factored]:
 
 def add_together(sums: Sums, network: nn.Module, batch: Batch, clip: float) -> None:
     gradients = unit_gradients(network, batch)
+    dense = [one for one in gradients if isinstance(one, Dense)]
+    factored = [one for one in gradients if isinstance(one, Factored)]
     with torch.no_grad():
-        factors = clip_factors(torch.stack([gradient.squared_norms() for gradient in gradients]).sum(0), clip)
-        for gradient in gradients:
-            gradient.add_to(sums[gradient.parameter], factors)
+        # As one matrix, since many small operations would each cost more to start than to run.
+        joined = torch.cat([batch.weights[:, :0], *(one.gradients for one in dense)], 1)
+        squares = [torch.linalg.vector_norm(joined, dim=1).square(), *(one.squared_norms() for one in factored)]
+        factors = clip_factors(torch.stack(squares).sum(0), clip)
+        for one in factored:
+            one.add_to(sums[one.parameter], factors)
+        if totals := [sums[one.parameter].view(-1) for one in dense]:
+            torch._foreach_add_(totals, torch.split(factors @ joined, [len(total) for total in totals]))
 
 
 def add_in_turn(sums: Sums, network: nn.Module, batch: Batch, clip: float) -> None:
@@ -138,7 +142,7 @@ def _loss(network: nn.Module, inputs: Tensor, labels: Tensor, weights: Tensor) -
 def _of_layer(layer: Any, inputs: tuple[Tensor, ...], backprops: Tensor, units: int) -> Iterator[Dense | Factored]:
     if type(layer) is not nn.Linear:
         samples = GradSampleModule.GRAD_SAMPLERS[type(layer)](layer, list(inputs), backprops)
-        yield from (Dense(p, own.reshape(units, -1, p.numel()).sum(1)) for p, own in samples.items())
+        yield from (Dense(p, _summed(own.reshape(units, -1, p.numel()))) for p, own in samples.items())
         return
     width, height = layer.in_features, layer.out_features
     before, after = inputs[0].reshape(units, -1, width), backprops.reshape(units, -1, height)
@@ -148,4 +152,8 @@ def _of_layer(layer: Any, inputs: tuple[Tensor, ...], backprops: Tensor, units: 
     else:
         yield Dense(weight, (after.mT @ before).flatten(1))
     if layer.bias is not None:
-        yield Dense(layer.bias, after.sum(1))
+        yield Dense(layer.bias, _summed(after))
+
+
+def _summed(gradients: Tensor) -> Tensor:
+    return gradients[:, 0] if gradients.shape[1] == 1 else gradients.sum(1)

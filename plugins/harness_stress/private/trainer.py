@@ -17,27 +17,31 @@ from harness_stress.private.accounting import History
 from harness_stress.private.gradients import Batch, clipping_for
 
 _WINDOWS_AT_ONCE = 1024
+_CACHED_VALUES = 1 << 16
 
 
 class Optimiser(DPOptimizerFastGradientClipping):  # type: ignore[misc]
-    """Opacus's optimiser on two lasting buffers. New gradients at each step would cost as much as their noise."""
+    """Opacus's optimiser on one lasting buffer. New gradients at each step would cost as much as their noise."""
 
     def __init__(self, optimiser: torch.optim.Optimizer, **settings: Any) -> None:
         super().__init__(optimiser, **settings)
         sizes = [parameter.numel() for parameter in self.params]
-        self.total, self.noised = (self.params[0].new_zeros(sum(sizes)) for _ in range(2))
+        self.total = self.params[0].new_zeros(sum(sizes))
         self.sums = {p: part.view_as(p) for p, part in zip(self.params, self.total.split(sizes), strict=True)}
-        for parameter, part in zip(self.params, self.noised.split(sizes), strict=True):
-            parameter.grad = part.view_as(parameter)
+        for parameter, total in self.sums.items():
+            parameter.grad = total
 
     def accumulate(self) -> None:
         """The clipped gradients are in `sums` already. An empty batch adds none, and is a step like any other."""
 
     def add_noise(self) -> None:
-        self.noised.normal_(0, self.noise_multiplier * self.max_grad_norm, generator=self.generator).add_(self.total)
+        for part in self.total.split(_CACHED_VALUES if self.total.is_cpu else len(self.total)):
+            part += torch.empty_like(part).normal_(
+                0, self.noise_multiplier * self.max_grad_norm, generator=self.generator
+            )
 
     def scale_grad(self) -> None:
-        self.noised /= self.expected_batch_size
+        self.total /= self.expected_batch_size
 
     def zero_grad(self, set_to_none: bool = False) -> None:
         self.total.zero_()
