@@ -28,14 +28,14 @@ def model_advice(boards: Sequence[MembershipBoard], limits: Mapping[str, float])
     ]
     if not sound:
         yield (
-            f"No private model tested both keeps {percent(share)} of the accuracy and has an ε of "
+            f"No private model tested both keeps {100 * share:g}% of the accuracy and has an ε of "
             f"{_MEANINGFUL_EPSILON} or less for a whole person."
         )
         return
     epsilon, published, line = min(sound, key=lambda one: (float(f"{one[0]:.2g}"), -one[2].figures["accuracy"].value))
     accuracy, baseline = (percent(line.figures[name].value) for name in ("accuracy", "majority_accuracy"))
     yield (
-        f"To publish a model instead, the strongest guarantee that keeps {percent(share)} of the accuracy is "
+        f"To publish a model instead, the strongest guarantee that keeps {100 * share:g}% of the accuracy is "
         f"{published} with {line.label}: ε = {number(epsilon)} for a whole person, and {accuracy} right where always "
         f"giving the commonest answer gets {baseline}."
     )

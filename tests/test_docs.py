@@ -24,16 +24,28 @@ def test_the_guides_first_example_is_the_example_package():
     assert blocks("plugins.md", "python")[0] == NEAREST_MEAN.read_text()
 
 
-def test_every_plugin_in_the_guide_runs_in_its_scenario(tmp_path):
-    files = [tmp_path / f"example{number}.py" for number in range(len(blocks("plugins.md", "python")))]
-    for file, source in zip(files, blocks("plugins.md", "python"), strict=True):
+def run_guide(page, tmp_path):
+    files = [tmp_path / f"example{number}.py" for number in range(len(blocks(page, "python")))]
+    for file, source in zip(files, blocks(page, "python"), strict=True):
         file.write_text(source)
-    [scenario] = blocks("plugins.md", "yaml")
+    [scenario] = blocks(page, "yaml")
     (tmp_path / "guide.yaml").write_text(scenario)
     results = harness.run(tmp_path / "guide.yaml", plugins=files)
     assert results.failures == []
     used = {one["name"] for one in results.plugins} | {results.data.name}
     assert set(discover(files).classes) - set(discover().classes) <= used
+    return results
+
+
+def test_every_plugin_for_models_runs_in_its_scenario(tmp_path):
+    plain, *others = run_guide("models.md", tmp_path).membership[0].lines
+    assert plain.figures["accuracy"].value > 3 * plain.figures["majority_accuracy"].value
+    assert plain.membership["person"].auc.value > 0.6
+    assert [line.privacy is None for line in others] == [True, False]
+
+
+def test_every_plugin_in_the_guide_runs_in_its_scenario(tmp_path):
+    results = run_guide("plugins.md", tmp_path)
     assert row(results, "risk", defense="none").value > 0.9 > 0.4 > row(results, "risk", defense="centre").value
     assert row(results, "chance", defense="pairs").value == 2 / 20
     assert row(results, "spread_kept", defense="centre").value == pytest.approx(1)

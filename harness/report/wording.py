@@ -109,7 +109,7 @@ def guarantees(results: Results) -> dict[str, dict[str, str]]:
         label: {
             "epsilon": f"{privacy.epsilon:.4g} per {privacy.unit}",
             "delta": f"{privacy.delta:.4g}"
-            + f" ({privacy.delta_person:.4g} for a whole person)" * bool(privacy.delta_person),
+            + f" ({privacy.delta_person:.4g} for a whole person)" * (privacy.delta_person not in (0, privacy.delta)),
             "person": number(privacy.epsilon_person),
             "not_covered": ", ".join(privacy.not_covered) or "nothing stated",
         }
