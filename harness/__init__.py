@@ -18,6 +18,7 @@ from harness.models import (
 from harness.plugin import (
     Attack,
     AttributeAttack,
+    CohortAttack,
     Dataset,
     Defense,
     Example,
@@ -49,6 +50,7 @@ __all__ = [
     "AttributeAttack",
     "Audit",
     "Budget",
+    "CohortAttack",
     "ContractError",
     "Dataset",
     "Defense",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +19,7 @@ from harness.embedding import describe_embedding
 from harness.errors import ContractError, NotApplicable
 from harness.kit.reshaping import at_rate
 from harness.narrow import limited
-from harness.plugin import Attack
+from harness.plugin import Attack, Defense
 from harness.probes import cut_probes
 from harness.protocol import CLOCK_WORDS
 from harness.scores import Floats, Integers, Scores
@@ -63,9 +64,9 @@ class AttackCell(Cell):
         if not side_of(release.records) - outsiders - sides.unasked:
             raise NotApplicable("the defense released nobody")
 
-        known, background = self.matching(release.records, known, background)
+        known, background = self.matching(defender, release.records, known, background)
         if reverse and strangers:
-            [strangers] = self.matching(release.records, strangers)
+            [strangers] = self.matching(defender, release.records, strangers)
 
         fitted = self._fitted(defender, background, known, release.records)
         attack = fitted.attack
@@ -100,8 +101,10 @@ class AttackCell(Cell):
         released: Sequence[Record],
     ) -> Fitted:
         """Each cell scores with a copy, so none depends on the one before."""
-        # Who is left for the gallery, and with which channels, may depend on what is released.
-        key = self.group, next(iter(known.values())).channels, *known
+        # Who is left for the gallery, and in which form, may depend on what is released.
+        converts = any(step.cls.convert is not Defense.convert for step in self.chain.active)
+        content = [zlib.crc32(trace.values.data) for trace in known.values()] if converts else []
+        key = self.group, next(iter(known.values())).channels, *known, *content
         if key not in _latest:
             _latest.clear()
             self.seed_globals()

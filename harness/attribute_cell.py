@@ -36,7 +36,7 @@ class AttributeCell(Cell):
         released = defender.release(traces_of(store, sides, sides.released), "release").records
         if not released:
             raise NotApplicable("the defense released nobody")
-        known, background = self.matching(released, known, background)
+        known, background = self.matching(defender, released, known, background)
 
         attack: AttributeAttack = self.plugin.build(derive_seed(self.seed, "attack"))
         if background and learns(type(attack)):

@@ -9,7 +9,7 @@ from harness.cell import Cell, Outcome
 from harness.inference import measure_inference, most_revealing
 from harness.metrics.open_set import FAR_GRID
 from harness.plan import Plan
-from harness.results import Board, Curve, Inference, MembershipLine, Privacy, Row, Standing
+from harness.results import Board, Curve, Inference, MembershipLine, Picture, Privacy, Row, Standing
 from harness.risk import Attacked, Measured, measure_attack, with_aids, worst_case
 from harness.settings import Setting
 from harness.spec import Chain, Spec
@@ -17,6 +17,7 @@ from harness.utility import measure_task, utility_kept
 
 # Undefended data must beat luck this clearly before a defense's low risk counts as evidence.
 CONCLUSIVE_P = 0.01
+NO_RECORDS = "no individual records are released; see membership"
 _SPLIT_FLAGS = {"temporal": ["same-session"], "same-recording": ["same-recording"], "cross-session": []}
 
 
@@ -91,6 +92,7 @@ class Tables:
             inferred=most_revealing([(f"{spec.label} ({knowledge})", one) for spec, knowledge, one in inferred]),
             flags=self.flags_of(settings) + sorted({flag for task in used for flag in self._task_flags(chain, task)}),
         )
+        standing.flags += ["chosen"] * chain.chosen + ["aggregate"] * chain.aggregates
         measured: list[tuple[Spec[Any], Measured]] = list(used.items())
         measured += [(spec, one) for s in settings for (spec, _), one in self.attacked[chain, s].items()]
         measured += [(spec, one) for spec, _, one in inferred]
@@ -98,6 +100,8 @@ class Tables:
         failed = sorted({spec.name for spec, one in measured if one.status == "failed"})
         if failed := failed or [chain.name for one in promised if one.status == "failed"][:1]:
             return standing.model_copy(update={"status": "failed", "note": f"failed cells: {', '.join(failed)}"})
+        if chain.aggregates:
+            return standing.model_copy(update={"status": "not_applicable", "note": NO_RECORDS})
         risks = {setting: risk for setting in settings if (risk := self.risks[chain, setting])}
         if len(risks) < len(settings):
             reasons = [one.note for spec, one in measured if one.note and spec not in used] or [
@@ -108,18 +112,30 @@ class Tables:
         setting = max(risks, key=lambda setting: risks[setting].estimate.value)
         worst = risks[setting]
         facts = [fact for risk in risks.values() for fact in risk.attacked.facts]
-        promises = [Privacy(**one.facts) for one in promised if one.facts]
         standing.risk = worst.estimate.model_copy(update={"high": max(r.estimate.high for r in risks.values())})
         standing.strongest_attack, standing.setting = worst.strongest, setting.swept
         standing.chance, standing.risk_by_luck, standing.people = worst.chance, worst.by_luck, worst.people
         standing.p_value = min(risk.p_value for risk in risks.values())
         standing.suppressed = max(fact["suppressed"] for fact in facts)
-        standing.privacy = max(promises, key=lambda promise: promise.epsilon_person, default=None)
+        standing.privacy = self.privacy(chain)
         if standing.suppressed:
             standing.flags.append("suppressed")
         if not self._is_conclusive(chain, settings):
             standing.flags.append("inconclusive")
         return standing
+
+    def privacy(self, chain: Chain) -> Privacy | None:
+        promises = [Privacy(**one.facts) for one in self.promised.get(chain, []) if one.facts]
+        return max(promises, key=lambda promise: promise.epsilon_person, default=None)
+
+    def pictures(self) -> Iterator[Picture]:
+        """For each task that has them: the clean data's, and then each defense's."""
+        for task in self.plan.tasks:
+            if clean := self.used[self.plan.baseline][task].pictures:
+                yield Picture(task=task.label, defense="", rows=clean[0])
+            for chain in self.plan.defenses:
+                if chain.active and (own := self.used[chain][task].pictures):
+                    yield Picture(task=task.label, defense=chain.name, defense_params=chain.given, rows=own[1])
 
     def rows(self) -> Iterator[Row]:
         for chain in self.plan.defenses:
@@ -146,7 +162,7 @@ class Tables:
                     for name, one in inferred.attributes.items():
                         yield _inference_row(standing, one, one.metric, setting.swept | {"attribute": name}, about)
             for task, used in self.used[chain].items():
-                flags = [flag for flag in headline.flags if flag in ("simulated", "suppressed")]
+                flags = [flag for flag in headline.flags if flag in ("simulated", "suppressed", "chosen")]
                 flags += self._task_flags(chain, task)
                 yield from cell_rows(headline, task, used, task.cls.metric, {"kind": "task", "flags": flags})
 

@@ -79,11 +79,13 @@ class Cell:
     def compute(self, store: Store) -> Outcome:
         raise NotImplementedError
 
-    def matching(self, released: Sequence[Record], *sides: Mapping[int, Trace]) -> list[dict[int, Trace]]:
-        """The attacker's sides, if it can use them against this release: with its channels alone, where it is naive."""
+    def matching(
+        self, defender: Defender, released: Sequence[Record], *sides: Mapping[int, Trace]
+    ) -> list[dict[int, Trace]]:
+        """The attacker's sides, if it can use them against this release: in its form, where the attacker is naive."""
         for record in released:
             require_kind(self.plugin.cls, record.trace)
-        own = [dict(side) if self.informed else narrowed(side, released[0].trace) for side in sides]
+        own = [dict(side) if self.informed else narrowed(defender.converted(side), released[0].trace) for side in sides]
         if not self.informed and not all(comparable(next(iter(own[0].values())), r.trace) for r in released):
             raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
         return own

@@ -69,6 +69,12 @@ class Defender:
         strongest = min(filter(None, guarantees), key=lambda promise: promise.epsilon_person, default=None)
         return Release(sorted(records, key=lambda record: record.people), strongest, is_random)
 
+    def converted(self, side: Mapping[int, Trace]) -> dict[int, Trace]:
+        """Clean data in the form of the release, as far as the defenses offer that."""
+        for defense in self.steps:
+            side = {p: defense.convert(trace) if accepts(defense, trace.kind) else trace for p, trace in side.items()}
+        return dict(side)
+
     def replays(self, side: Mapping[int, Trace], count: int, purpose: str) -> Iterator[list[Record]]:
         """The attacker's own runs of the defense, without those that repeat an earlier one."""
         seen = set()

@@ -60,6 +60,9 @@ def describe_plan(plan: Plan, store: Store) -> list[str]:
             outside = f"{len(sides.absent)} are strangers to it, and {len(sides.validation)} more set the threshold"
             inside = len(sides.released) - len(sides.absent) - len(sides.validation)
             notes.append(f"The set is open. In each split, {inside} people are in the gallery, {outside}.")
+        if setting.protocol.split == "leave-one-out":
+            most = max(len(own) for own in sides.known.values()) + 1
+            notes.append(f"Each seed releases another recording of each person; `repeats: {most}` covers them all.")
         if sides.unscored:
             notes.append(f"People who could not be scored, for lack of known or released data: {sides.unscored}.")
         notes += [f"{what}: {count:,}." for what, count in sides.left_out.items()]
@@ -153,6 +156,8 @@ def describe_versions() -> dict[str, str]:
 
 
 def _split_name(setting: Setting) -> str:
+    if setting.protocol.split == "leave-one-out":
+        return setting.protocol.split
     return "days" if setting.protocol.by_days else setting.split.name
 
 

@@ -1,4 +1,4 @@
-"""Utility and attack success along ε, for each published model."""
+"""Utility and attack success along ε, for each published model or aggregate."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -17,13 +17,14 @@ def epsilon_sweeps(board: MembershipBoard) -> Iterator[Analysis]:
     if len({epsilon for own in families.values() for epsilon, _ in own}) < 2:
         return
     clean = [line for line in board.lines if line.undefended]
-    yield Analysis(
-        title=f"Utility by ε: {board.published}",
-        caption="On people whom the model was not trained on, over every seed.",
-        x_label="ε (smaller is more private)",
-        y_label="Accuracy",
-        series=_series(families, clean, lambda line: line.figures.get("accuracy"), "majority_accuracy"),
-    )
+    if board.is_model:
+        yield Analysis(
+            title=f"Utility by ε: {board.published}",
+            caption="On people whom the model was not trained on, over every seed.",
+            x_label="ε (smaller is more private)",
+            y_label="Accuracy",
+            series=_series(families, clean, lambda line: line.figures.get("accuracy"), "majority_accuracy"),
+        )
     for unit in dict.fromkeys(unit for line in board.lines for unit in line.membership):
         yield _attack_success(board, families, clean, unit)
 

@@ -1,4 +1,4 @@
-"""Boards for what holds no individual records: its utility, who can be told to be in it, and its guarantee."""
+"""Boards of published models: their utility, who can be told to be in their training data, and their guarantees."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.board import Tables, cell_rows, guarantee_rows
+from harness.board import NO_RECORDS, Tables, cell_rows, guarantee_rows
 from harness.cell import Outcome
 from harness.metrics.intervals import bootstrap_interval
 from harness.metrics.membership import LOW_FPRS, auc_bound, for_a_part, tpr_bound
@@ -21,9 +21,9 @@ _METRICS = {"auc": 0.5} | {f"tpr_at_fpr_{fpr:g}": fpr for fpr in LOW_FPRS}  # wi
 _TPR = list(_METRICS)[1]
 
 
-@dataclass(frozen=True)
-class _Attacked:
-    """One attack on one model, over all seeds."""
+@dataclass(frozen=True, eq=False)
+class Guessed:
+    """One attack on membership, over all seeds."""
 
     spec: Spec[Any]
     outcomes: Sequence[Outcome]
@@ -53,12 +53,12 @@ class MembershipTables:
         self.failures: list[str] = []
         lines: dict[Spec[Any], list[MembershipLine]] = {}
         for (chain, task), own in tables.plan.membership_cells.items():
-            attacks = [_Attacked(spec, [outcomes[cell.key] for cell in cells]) for spec, cells in own.items()]
+            attacks = [Guessed(spec, [outcomes[cell.key] for cell in cells]) for spec, cells in own.items()]
             trained = [outcomes[cell.key] for cell in tables.plan.task_cells[chain][task]]
             line = self._line(chain, task, trained, attacks)
             lines.setdefault(task, []).append(line)
             self.rows += self._rows(line, chain, task, attacks)
-        self.boards = [MembershipBoard(published=task.label, lines=_ordered(own)) for task, own in lines.items()]
+        self.boards = [MembershipBoard(published=task.label, lines=by_guarantee(own)) for task, own in lines.items()]
         for board in self.boards:
             clean = [found for line in board.lines if line.undefended for found in line.membership.values()]
             for line in board.lines if clean and all(found.auc.low <= 0.5 for found in clean) else ():
@@ -67,7 +67,7 @@ class MembershipTables:
             self.rows += _headline_rows([ln for b in self.boards for ln in b.lines if ln.label == chain.label])
 
     def _line(
-        self, chain: Chain, task: Spec[Any], trained: Sequence[Outcome], attacks: Sequence[_Attacked]
+        self, chain: Chain, task: Spec[Any], trained: Sequence[Outcome], attacks: Sequence[Guessed]
     ) -> MembershipLine:
         used = self.tables.used[chain][task]
         line = MembershipLine(
@@ -76,7 +76,7 @@ class MembershipTables:
             defense_params=chain.given,
             undefended=not chain.active,
             figures={name: figure for name, (figure, _, _) in used.figures.items()},
-            flags=[*self.tables.flags, *trained[0].facts.get("flags", ())],
+            flags=[*self.tables.flags, *["chosen"] * chain.chosen, *trained[0].facts.get("flags", ())],
         )
         if used.status == "ok":
             place = trained[0].facts["metrics"].index("accuracy")
@@ -85,7 +85,7 @@ class MembershipTables:
         if unfinished := first_unfinished([one for one in everything if one.status == "failed"] or trained):
             return line.model_copy(update={"status": unfinished.status, "note": unfinished.note})
 
-        line.privacy = _weakest(_Attacked(task, trained).promises)
+        line.privacy = _weakest(Guessed(task, trained).promises)
         finished = [attack for attack in attacks if not first_unfinished(attack.outcomes)]
         audits = [one.facts for attack in finished if attack.spec.cls.goal == "audit" for one in attack.outcomes]
         line.audit, line.audited = max(((facts["bound"], facts["unit"]) for facts in audits), default=(None, ""))
@@ -95,12 +95,12 @@ class MembershipTables:
             self.failures.append(f"{task.label} on {chain.label}: {line.note}")
         if guessing := [attack for attack in finished if attack.spec.cls.goal == "membership"]:
             promise = line.privacy and _weakest([one for attack in guessing for one in attack.promises])
-            line.membership = {unit: _worst(guessing, unit, promise) for unit in UNITS}
+            line.membership = {unit: strongest(guessing, unit, promise) for unit in UNITS}
         else:
             line.note = line.note or "no attack on membership ran"
         return line
 
-    def _rows(self, line: MembershipLine, chain: Chain, task: Spec[Any], attacks: Sequence[_Attacked]) -> Iterator[Row]:
+    def _rows(self, line: MembershipLine, chain: Chain, task: Spec[Any], attacks: Sequence[Guessed]) -> Iterator[Row]:
         whose: dict[str, Any] = {"defense": line.defense, "defense_params": line.defense_params, "flags": line.flags}
         about: dict[str, Any]
         of_task: dict[str, Any] = whose | {"kind": "task", "plugin": task.name, "plugin_params": task.shown}
@@ -111,26 +111,34 @@ class MembershipTables:
             chance = used.figures["accuracy"][2]
             yield Row(metric="accuracy", setting={"seed": seed}, value=value, n=used.people, chance=chance, **of_task)
 
-        for attack in attacks:
+        audits = [attack for attack in attacks if attack.spec.cls.goal == "audit"]
+        yield from membership_rows(line, [one for one in attacks if one not in audits], UNITS, {"model": task.label})
+        for attack in audits:
             about = whose | {"kind": "attack", "knowledge": "informed", "setting": {"model": task.label}}
-            if attack.spec.cls.goal == "membership":
-                for unit in UNITS:
-                    setting = {"setting": {"model": task.label, "unit": unit}}
-                    yield from cell_rows(line, attack.spec, attack.on(unit), "auc", about | setting)
-                continue
             about |= {"plugin": attack.spec.name, "plugin_params": attack.spec.shown, "metric": "epsilon_lower_bound"}
             if unfinished := first_unfinished(attack.outcomes):
                 yield Row(status=unfinished.status, note=unfinished.note, **about)
             else:
                 yield Row(value=max(outcome.facts["bound"] for outcome in attack.outcomes), **about)
+        yield from guarantee_rows(line.privacy, whose | {"kind": "summary", "setting": {"model": task.label}})
 
-        for unit, found in line.membership.items():
-            about = whose | {"kind": "summary", "setting": {"model": task.label, "unit": unit}, "n": used.people}
+
+def membership_rows(
+    line: MembershipLine, attacks: Sequence[Guessed], units: Sequence[str], setting: dict[str, Any]
+) -> Iterator[Row]:
+    """Each attack's figures, and then the summary's."""
+    for unit in units:
+        about: dict[str, Any] = {"defense": line.defense, "defense_params": line.defense_params, "flags": line.flags}
+        about |= {"setting": setting | {"unit": unit}}
+        measured = [attack.on(unit) for attack in attacks]
+        for attack, one in zip(attacks, measured, strict=True):
+            yield from cell_rows(line, attack.spec, one, "auc", about | {"kind": "attack", "knowledge": "informed"})
+        if found := line.membership.get(unit):
+            about |= {"kind": "summary", "n": max(one.figures["auc"][1] for one in measured if one.figures)}
             yield Row(metric="auc", **dict(found.auc), chance=0.5, note=found.attack, **about)
             yield Row(metric=_TPR, **dict(found.tpr), chance=_METRICS[_TPR], **about)
             bounds = {"auc_bound": found.auc_bound, f"{_TPR}_bound": found.tpr_bound}
             yield from [Row(metric=name, value=value, **about) for name, value in bounds.items() if value is not None]
-        yield from guarantee_rows(line.privacy, whose | {"kind": "summary", "setting": {"model": task.label}})
 
 
 def _headline_rows(lines: Sequence[MembershipLine]) -> Iterator[Row]:
@@ -138,8 +146,7 @@ def _headline_rows(lines: Sequence[MembershipLine]) -> Iterator[Row]:
     about: dict[str, Any] = {"defense": lines[0].defense, "defense_params": lines[0].defense_params, "kind": "summary"}
     about["flags"] = list(dict.fromkeys(flag for line in lines for flag in line.flags))
     failed = any(line.status == "failed" for line in lines)
-    note = "no individual records are released; see the rows on membership"
-    yield Row(metric="risk", status="failed" if failed else "not_applicable", note=note, **about)
+    yield Row(metric="risk", status="failed" if failed else "not_applicable", note=NO_RECORDS, **about)
     promises = [line.privacy for line in lines if line.privacy]
     if not failed and promises:
         yield from guarantee_rows(_weakest(promises), about)
@@ -152,12 +159,12 @@ def _weakest(promises: Sequence[Privacy]) -> Privacy | None:
     return weakest.model_copy(update={"epsilon_person": max(promise.epsilon_person for promise in promises)})
 
 
-def _worst(attacks: Sequence[_Attacked], unit: str, promise: Privacy | None) -> Membership:
+def strongest(attacks: Sequence[Guessed], unit: str, promise: Privacy | None) -> Membership:
     """Each figure at the attack that does best on it."""
     figures = {attack.spec.label: attack.on(unit).figures for attack in attacks}
-    strongest = max(figures, key=lambda label: figures[label]["auc"][0].value)
+    best = max(figures, key=lambda label: figures[label]["auc"][0].value)
     tpr = max((own[_TPR][0] for own in figures.values()), key=lambda estimate: estimate.value)
-    found = Membership(auc=figures[strongest]["auc"][0], tpr=tpr, attack=strongest)
+    found = Membership(auc=figures[best]["auc"][0], tpr=tpr, attack=best)
     if promise:
         terms = promise.epsilon_person, promise.delta_person
         if unit == "window":
@@ -166,6 +173,6 @@ def _worst(attacks: Sequence[_Attacked], unit: str, promise: Privacy | None) -> 
     return found
 
 
-def _ordered(lines: Sequence[MembershipLine]) -> list[MembershipLine]:
+def by_guarantee(lines: Sequence[MembershipLine]) -> list[MembershipLine]:
     """From no guarantee to the strongest for a whole person."""
     return sorted(lines, key=lambda ln: (not ln.undefended, -ln.privacy.epsilon_person if ln.privacy else -np.inf))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from harness.report.wording import number, percent
 from harness.results import MembershipBoard, MembershipLine
 
-_MEANINGFUL_EPSILON = 10
+MEANINGFUL_EPSILON = 10
 _DEFAULT_UTILITY = 0.9
 
 
@@ -23,13 +23,13 @@ def model_advice(boards: Sequence[MembershipBoard], limits: Mapping[str, float])
     sound = [
         (line.privacy.epsilon_person, published, line)
         for published, line in lines
-        if line.status == "ok" and line.privacy and line.privacy.epsilon_person <= _MEANINGFUL_EPSILON
+        if line.status == "ok" and line.privacy and line.privacy.epsilon_person <= MEANINGFUL_EPSILON
         if _is_useful(line, least)
     ]
     if not sound:
         yield (
             f"No private model tested both keeps {100 * share:g}% of the accuracy and has an ε of "
-            f"{_MEANINGFUL_EPSILON} or less for a whole person."
+            f"{MEANINGFUL_EPSILON} or less for a whole person."
         )
         return
     epsilon, published, line = min(sound, key=lambda one: (float(f"{one[0]:.2g}"), -one[2].figures["accuracy"].value))

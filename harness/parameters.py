@@ -29,6 +29,7 @@ class Parameter:
     default: Any
     description: str
     title: str  # for the axis of a plot
+    is_backdrop: bool  # it describes the study, and so stays out of labels while all plugins agree
 
     def convert(self, value: Any) -> Any:
         """The value as the declared type. Raises ValueError with the reason."""
@@ -62,7 +63,13 @@ def _read_parameters(cls: type) -> dict[str, Parameter]:
         notes = [note for note in getattr(hint, "__metadata__", ()) if isinstance(note, FieldInfo)]
         description = " ".join(note.description for note in notes if note.description)
         title = next((note.title for note in notes if note.title), name)
-        found[name] = Parameter(adapter, getattr(cls, name, REQUIRED), description, title)
+        found[name] = Parameter(
+            adapter,
+            getattr(cls, name, REQUIRED),
+            description,
+            title,
+            any(note.json_schema_extra == {"backdrop": True} for note in notes),
+        )
     return found
 
 

@@ -12,6 +12,7 @@ from harness.attack_cell import AttackCell
 from harness.attribute_cell import AttributeCell
 from harness.cache import cache_folder
 from harness.cell import Cell
+from harness.cohort_cell import CohortCell
 from harness.defend import accepts
 from harness.errors import InputError
 from harness.load import Loaded
@@ -19,7 +20,7 @@ from harness.membership_cell import AuditCell, MembershipCell
 from harness.model_cell import ModelCell
 from harness.models import Audit, MembershipAttack, ModelTask, TrainingDefense
 from harness.parameters import refuse_too_many
-from harness.plugin import Attack, AttributeAttack, Defense, Outline, Plugin, Task
+from harness.plugin import Attack, AttributeAttack, CohortAttack, Defense, Outline, Plugin, Task
 from harness.protocol import CLOCK_WORDS, Protocol
 from harness.scenario import Reader, Scenario
 from harness.settings import Setting, make_settings, order_of
@@ -31,7 +32,7 @@ from harness.task_cell import TaskCell
 from harness.whole_release import GuaranteeCell
 
 KNOWLEDGE = ("naive", "informed")
-_BY_GOAL = (Audit, MembershipAttack, AttributeAttack, Attack)
+_BY_GOAL = (CohortAttack, Audit, MembershipAttack, AttributeAttack, Attack)
 _ON_MODELS: dict[str, type[Cell]] = {"membership": MembershipCell, "audit": AuditCell}
 Entry = TypeVar("Entry", bound=Chain | Spec[Any])
 
@@ -62,6 +63,7 @@ class Plan:
     task_cells: dict[Chain, dict[Spec[Task], list[Cell]]]
     guarantee_cells: dict[Chain, list[Cell]]  # for the defenses that may state one
     membership_cells: dict[tuple[Chain, Spec[Task]], dict[Spec[Attack], list[Cell]]]  # by defense and model
+    cohort_cells: dict[Chain, dict[Spec[Attack], list[Cell]]]  # for the defenses that release no individual records
 
     @property
     def cells(self) -> list[Cell]:
@@ -70,6 +72,7 @@ class Plan:
         groups += [cells for own in self.attribute_cells.values() for cells in own.values()]
         groups += [cells for own in self.task_cells.values() for cells in own.values()]
         groups += [cells for own in self.membership_cells.values() for cells in own.values()]
+        groups += [cells for own in self.cohort_cells.values() for cells in own.values()]
         groups += self.guarantee_cells.values()
         distinct = {cell.key: cell for cells in groups for cell in cells}
         return sorted(distinct.values(), key=lambda cell: cell.knowledge != "informed")
@@ -77,7 +80,7 @@ class Plan:
 
 def check_selection(selection: Selection, scenario: Scenario, reader: Reader) -> None:
     """Refuse unknown names before any data is read."""
-    chains = {chain.name for chain in scenario.defenses}
+    chains = {chain.name for chain in [*scenario.defenses, *(choice.candidates[0] for choice in scenario.choices)]}
     for option, names, roles in (
         ("--add", selection.add, ("attack", "defense")),
         ("--attack", selection.attacks, ("attack",)),
@@ -98,13 +101,17 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     defenses = _chosen(
         scenario.defenses, selection.defenses, added_defenses, lambda name: reader.chains(name, _named(reader, name))
     )
-    kinds = {store.kind} | {step.cls.output_kind for chain in defenses for step in chain.steps if step.cls.output_kind}
+    # Whether an attack fits does not depend on which of the scenario's defenses run this time.
+    possible = [*defenses, *scenario.defenses, *(choice.candidates[0] for choice in scenario.choices)]
+    kinds = {store.kind} | {step.cls.output_kind for chain in possible for step in chain.steps if step.cls.output_kind}
 
     models: list[Spec[Task]] = []
 
     def misfit(cls: type[Plugin]) -> str:
         if issubclass(cls, MembershipAttack | Audit | TrainingDefense) and not models:
             return "it is for a published model, and no task of the scenario trains one"
+        if issubclass(cls, CohortAttack) and not any(chain.aggregates for chain in possible):
+            return "it is for a release without individual records, and no defense of the scenario makes one"
         return _misfit(cls, kinds, [setting.split for setting in settings], store)
 
     outline = _outline(loaded.store, kinds, settings)
@@ -174,6 +181,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
                 )
                 for spec in attacks
                 if spec.cls.goal == goal and (goal == "identity" or not setting.is_analysis)
+                if not chain.aggregates
                 if spec.cls.splits is None or setting.split.name in spec.cls.splits
                 for knowledge in KNOWLEDGE
             }
@@ -209,6 +217,13 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         for chain in [baseline] * (baseline in defenses) + trainers
         for task in models
     }
+    cohort_cells = {
+        chain: {
+            spec: cells(CohortCell, loaded.store, whole, chain, spec) for spec in attacks if spec.cls.goal == "cohort"
+        }
+        for chain in chains
+        if chain.aggregates
+    }
     guarantee_cells = {
         chain: cells(GuaranteeCell, loaded.store, whole, chain, step)
         for chain in chains
@@ -230,6 +245,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         task_cells,
         guarantee_cells,
         membership_cells,
+        cohort_cells,
     )
 
 

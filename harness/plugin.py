@@ -36,7 +36,7 @@ class Guarantee:
     """The differential privacy that a defense gives the traces that it was handed."""
 
     epsilon: float
-    unit: Literal["sample", "window", "recording", "day", "person"]
+    unit: Literal["value", "sample", "window", "recording", "day", "person"]
     epsilon_person: float  # what `epsilon` adds up to for the person with the most data
     delta: float = 0.0
     delta_person: float = 0.0
@@ -144,11 +144,31 @@ class AttributeAttack(Attack):
         raise NotImplementedError
 
 
+class CohortAttack(Attack):
+    """Tells who is in a release that has no individual records."""
+
+    goal: ClassVar[str] = "cohort"
+
+    def rehearse(
+        self, candidates: Sequence[Trace], releases: Sequence[Sequence[Trace]], inside: NDArray[np.bool_]
+    ) -> None:
+        """Learn from everyone's clean data, converted, and from other releases with a row of who is in each."""
+
+    def guess(self, release: Sequence[Trace]) -> ArrayLike:
+        """A score for each candidate. Higher is likelier a member."""
+        raise NotImplementedError
+
+
 class Defense(Learner):
     """Turns a side's traces, one a person, into what is released."""
 
     output_kind: ClassVar[str | None] = None  # set it if the defense changes the kind of trace
     changes_nothing: ClassVar[bool] = False  # true of the undefended baseline alone
+    aggregates: ClassVar[bool] = False  # true if it releases no individual records, and is tested for membership
+
+    def convert(self, trace: Trace) -> Trace:
+        """If it changes the kind of data: the same change without any noise, which even a naive attacker knows."""
+        return trace
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterable[Trace]:
         """Yield `trace.replace(...)` for each, nothing to suppress one, or `Trace.merge(...)` for several."""
@@ -166,6 +186,7 @@ class Task(Plugin):
     worst: ClassVar[float] = 0.0  # its value for a useless release
     best: ClassVar[float] = 1.0
     needs_labels: ClassVar[bool] = False
+    describes_cohort: ClassVar[bool] = False  # true for a statistic of everyone, whose `fit` learns no model
 
     @property
     def within_person(self) -> bool:
@@ -182,6 +203,10 @@ class Task(Plugin):
     def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
         """Named figures from the average tally."""
         return {self.metric: mean.item()}
+
+    def picture(self, tally: NDArray[np.float64]) -> ArrayLike | None:
+        """One person's maps before and after, of shape (2, rows, columns). The report shows only the cohort's."""
+        return None
 
     def label(self, trace: Trace) -> Iterable[tuple[int, int, str]]:
         """To serve as a labeller after `fit`: spans (start, stop, label) of the trace's samples."""

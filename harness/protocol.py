@@ -29,7 +29,7 @@ Weekdays = Annotated[list[Weekday], Field(min_length=1)]
 class Protocol:
     """Each field is explained in docs/scenarios.md."""
 
-    split: Literal["auto", "cross-session", "days", "temporal", "same-recording"] = "auto"
+    split: Literal["auto", "cross-session", "days", "temporal", "leave-one-out", "same-recording"] = "auto"
     labels: list[str] | None = None
     known_labels: list[str] | None = None
     released_labels: list[str] | None = None
@@ -106,6 +106,9 @@ class Protocol:
             raise ValueError("give the sides either in seconds, for a temporal split, or in sessions")
         if self.split == "same-recording" and (in_seconds or self.released_count or self.released_sessions):
             raise ValueError("under `same-recording` both sides are everything, so their sizes cannot be set")
+        by_size = in_seconds or self.released_count or self.known_sessions or self.released_sessions
+        if self.split == "leave-one-out" and by_size:
+            raise ValueError("`leave-one-out` releases one whole recording, so the sides' sizes cannot be set")
         if self.released_share and self.split != "same-recording":
             raise ValueError("`released_share` mixes pieces of one recording, so it needs `split: same-recording`")
         if self.labels and (self.known_labels or self.released_labels):
@@ -120,7 +123,7 @@ class Protocol:
             self._check_days()
 
     def _check_days(self) -> None:
-        if self.split in ("temporal", "same-recording"):
+        if self.split not in ("auto", "days", "cross-session"):
             raise ValueError(f"`known_days`, `released_days` and `weeks` are for `split: days`, not `{self.split}`")
         in_sessions = self.released_count or self.known_sessions or self.released_sessions
         if in_sessions or self.known_seconds or self.released_seconds:

@@ -35,6 +35,11 @@ FLAGS = {
         "without its labels, and counts on it holding a usual mix of classes."
     ),
     "no-window-guarantee": "Scaling by a person's statistics ties their windows together, so only a person's ε holds.",
+    "chosen": (
+        "This setting was chosen by its utility on this very data. That flatters the utility a little, and no ε covers "
+        "the choice."
+    ),
+    "aggregate": "No individual records are released, so there is none to name. It is tested for membership instead.",
     "suppressed": "The defense withheld some people. Risk is among those released; the others cost utility.",
 }
 
@@ -163,7 +168,17 @@ class MembershipBoard(BaseModel):
     """From no guarantee to the strongest."""
 
     published: str  # a model's task, with its parameters
+    is_model: bool = True  # or else an aggregate of the data
     lines: list[MembershipLine]
+
+
+class Picture(BaseModel):
+    """A map of the whole cohort."""
+
+    task: str
+    defense: str  # empty for the clean data
+    defense_params: dict[str, Any] = {}
+    rows: list[str]  # from the bottom; a hexadecimal digit a cell, for the root of its share of the fullest one
 
 
 class Curve(BaseModel):
@@ -226,6 +241,7 @@ class Results(BaseModel):
     membership: list[MembershipBoard] = []
     rows: list[Row]
     curves: list[Curve] = []
+    pictures: list[Picture] = []
     analyses: list[Analysis] = []
     flags: list[str] = []  # those that hold for the whole run
     notes: list[str] = []  # such as how many people the data could not score

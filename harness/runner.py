@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from harness.analyses import Analyst
 from harness.board import Tables
 from harness.cell import Cell, Outcome
+from harness.choice import with_choices_made
+from harness.cohort_board import CohortTables
 from harness.defend import learns
 from harness.description import (
     describe_data,
@@ -79,40 +82,32 @@ def run(
         line = bar.add_task("Loading", total=None)
         loaded = load(wanted, reader.sources, workers)
         store, strangers = loaded.store, loaded.strangers
+        work = _Work(workers, wanted.timeout, partial(bar.update, line))
+        wanted, choices = with_choices_made(wanted, selection, reader, loaded, partial(work.do, "Choosing settings"))
         plan = make_plan(wanted, selection, reader, loaded)
-        cells = plan.cells
-        outcomes = {cell.key: outcome for cell in cells if (outcome := cell.stored())}
-        waiting = [cell for cell in cells if cell.key not in outcomes]
-        bar.update(line, description="Attacking and measuring", total=len(cells), completed=len(outcomes))
-        reported: dict[Failure, None] = {}
-        for cell, failure in workers.run(
-            waiting, wanted.timeout, lambda part: bar.update(line, completed=len(outcomes) + part)
-        ):
-            outcomes[cell.key] = _outcome(cell, failure)
-            if failure and failure.message and failure not in reported:
-                reported[failure] = None
-                log.warning("%s: %s", failure.note, failure.message)
-            bar.update(line, completed=len(outcomes))
+        work.do("Attacking and measuring", plan.cells)
+    outcomes = work.outcomes
 
     flags = ["simulated"] * wanted.dataset.cls.simulated + ["partial"] * plan.partial
     tables = Tables(plan, outcomes, store.people + (strangers.people if strangers else 0), flags)
     boards = tables.boards()
     undefended = tables.standing(plan.baseline, tables.headline)
     analyst = Analyst(tables, wanted.analyses)
-    members = MembershipTables(tables, outcomes, wanted.seeds)
-    failed = {_describe(cell, outcomes[cell.key]) for cell in cells if outcomes[cell.key].status == "failed"}
+    members, cohorts = MembershipTables(tables, outcomes, wanted.seeds), CohortTables(tables, outcomes)
+    membership = [*members.boards, *cohorts.boards]
     advice = verdict(undefended, boards[0].standings, wanted.limits, describe_probes(tables.headline, store))
     results = Results(
         name=wanted.name,
-        verdict=" ".join([advice, *model_advice(members.boards, wanted.limits)]),
+        verdict=" ".join([advice, *model_advice(members.boards, wanted.limits), *cohorts.advice(wanted.limits)]),
         boards=boards,
-        membership=members.boards,
-        rows=[*tables.rows(), *analyst.rows, *members.rows],
-        analyses=[*(one for board in members.boards for one in epsilon_sweeps(board)), *analyst.analyses],
+        membership=membership,
+        rows=[*tables.rows(), *analyst.rows, *members.rows, *cohorts.rows],
+        analyses=[*(one for board in membership for one in epsilon_sweeps(board)), *analyst.analyses],
+        pictures=list(tables.pictures()),
         curves=list(tables.curves()),
         flags=[flag for flag in undefended.flags if all(flag in s.flags for s in boards[0].standings)],
-        notes=[*loaded.notes, *describe_plan(plan, store)],
-        failures=sorted(failed.union(members.failures)),
+        notes=[*choices, *loaded.notes, *describe_plan(plan, store)],
+        failures=sorted(work.failures.union(members.failures)),
         data=describe_data(wanted.dataset, store),
         other_data={role: describe_data(*other) for role, other in loaded.others.items()},
         protocol=describe_protocol(plan),
@@ -122,14 +117,45 @@ def run(
         versions=describe_versions(),
         started=started.isoformat(timespec="seconds"),
         seconds=round(time.perf_counter() - clock, 2),
-        cells_computed=len(waiting),
-        cells_cached=len(cells) - len(waiting),
+        cells_computed=work.computed,
+        cells_cached=len(outcomes) - work.computed,
     )
     results.notes += describe_findings(undefended, results)
     results.notes += analyst.notes
     if out is not None:
         results.save(out)
     return results
+
+
+class _Work:
+    """The outcome of every cell that the run has needed so far, from the cache or from the workers."""
+
+    def __init__(self, workers: Workers, timeout: float | None, show: Callable[..., None]) -> None:
+        self.workers, self.timeout, self.show = workers, timeout, show
+        self.outcomes: dict[str, Outcome] = {}
+        self.failures: set[str] = set()
+        self.reported: set[Failure] = set()
+        self.computed = 0
+
+    def do(self, description: str, cells: Sequence[Cell]) -> list[Outcome]:
+        self.outcomes |= {c.key: stored for c in cells if c.key not in self.outcomes and (stored := c.stored())}
+        waiting = [cell for cell in cells if cell.key not in self.outcomes]
+        before = len(cells) - len(waiting) - self.computed
+
+        def advance(part: float) -> None:
+            self.show(description=description, total=len(cells), completed=before + self.computed + part)
+
+        advance(0)
+        for cell, failure in self.workers.run(waiting, self.timeout, advance):
+            outcome = self.outcomes[cell.key] = _outcome(cell, failure)
+            self.computed += 1
+            if outcome.status == "failed":
+                self.failures.add(f"{cell.plugin.label} on {cell.chain.label}: {outcome.note}")
+            if failure and failure.message and failure not in self.reported:
+                self.reported.add(failure)
+                log.warning("%s: %s", failure.note, failure.message)
+            advance(0)
+        return [self.outcomes[cell.key] for cell in cells]
 
 
 def require_writable(folder: Path) -> None:
@@ -162,7 +188,3 @@ def _outcome(cell: Cell, failure: Failure | None) -> Outcome:
     ]
     hint = f"; '{unprepared[0]}' was not prepared, since `protocol.background` sets nobody aside" if unprepared else ""
     return Outcome("failed", failure.note + hint)
-
-
-def _describe(cell: Cell, outcome: Outcome) -> str:
-    return f"{cell.plugin.label} on {cell.chain.label}: {outcome.note}"

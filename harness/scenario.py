@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -41,6 +41,26 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Choose:
+    parameter: str
+    limit: float
+    task: str | None = None
+    among: Annotated[list[float], Field(min_length=2, max_length=100)] | None = None
+
+    @property
+    def values(self) -> Sequence[float]:
+        """From the strongest setting to the weakest."""
+        return self.among or range(1, 51)
+
+
+@dataclass(frozen=True)
+class Choice:
+    rule: Choose
+    candidates: list[Chain]  # one for each of the rule's values
+    key: Key
+
+
+@dataclass(frozen=True)
 class Scenario:
     document: Document
     name: str
@@ -48,6 +68,7 @@ class Scenario:
     protocols: list[Protocol]
     attacks: list[Spec[Attack]] | None  # None: all that apply
     defenses: list[Chain]
+    choices: list[Choice]
     tasks: list[Spec[Task]] | None
     limits: dict[str, float]
     seeds: list[int]
@@ -73,6 +94,7 @@ class Reader:
     registry: Registry
     sources: Sources = field(default_factory=Sources)
     keys: dict[Spec[Any], Key] = field(default_factory=dict)  # where each plugin was written
+    backdrop: dict[str, Any] = field(default_factory=dict)  # the first value of each parameter of that sort
 
     @classmethod
     def open(cls, scenario: str | Path | Mapping[str, Any], registry: Registry) -> Reader:
@@ -132,11 +154,10 @@ class Reader:
             )
         limits = self._section(Limits, "limits")[0]
         dataset = self.specs("dataset", data["dataset"], ("dataset",))[0]
-        defenses = [
-            chain
-            for index, entry in enumerate(_listed(data.get("defenses")) or ["none"])
-            for chain in self.chains(entry, ("defenses", index))
-        ]
+        defenses, choices = [], []
+        for index, entry in enumerate(_listed(data.get("defenses")) or ["none"]):
+            choices += (own := self._choices(entry, ("defenses", index)))
+            defenses += [] if own else self.chains(entry, ("defenses", index))
         attacks, tasks = self.entries("attack", data.get("attacks", "all")), self.entries("task", data.get("tasks"))
         if attacks == []:
             raise document.error(("attacks",), "the scenario needs at least one attack; `attacks: all` runs them all.")
@@ -157,6 +178,7 @@ class Reader:
             protocols=protocols,
             attacks=attacks,
             defenses=defenses,
+            choices=choices,
             tasks=tasks,
             limits={word: value for word, value in limits.items() if value is not None},
             seeds=list(range(seed, seed + options.repeats)),
@@ -202,7 +224,10 @@ class Reader:
         source = self.sources.of_class(cls)
         specs = []
         for given in sweep(cls, f"{role} '{name}'", written, self.document, key, allowed=role != "dataset"):
-            spec = Spec(cls, {word: self._located(value) for word, value in given.items()}, source, repeats, table)
+            given = {word: self._located(value) for word, value in given.items()}
+            backdrop = (word for word in given if parameters_of(cls)[word].is_backdrop)
+            unsaid = frozenset(word for word in backdrop if self.backdrop.setdefault(word, given[word]) == given[word])
+            spec = Spec(cls, given, source, repeats, table, unsaid)
             try:
                 spec.build(0).check()
             except Exception as error:
@@ -210,6 +235,29 @@ class Reader:
             self.keys[spec] = key
             specs.append(spec)
         return specs
+
+    def _choices(self, entry: Any, key: Key) -> list[Choice]:
+        """If a step of the entry has `choose`: one for each combination of the other parameters."""
+        chained = isinstance(entry, dict) and set(entry) == {"chain"}
+        steps, key = (_listed(entry["chain"]), (*key, "chain")) if chained else (_listed(entry), key)
+        places = [place for place, step in enumerate(steps) if isinstance(step, dict) and "choose" in step]
+        if not places:
+            return []
+        step, alone = dict(steps[places[0]]), isinstance(entry, dict) and not chained
+        where = (*key, "choose") if alone else (*key, places[0], "choose")
+        if len(places) > 1 or not isinstance(written := step.pop("choose"), dict):
+            raise self.document.error(where, "write it once, as `choose: {parameter: ..., task: ..., limit: ...}`.")
+        rule = Choose(**sweep(Choose, "`choose`", written, self.document, where, allowed=False)[0])
+        if rule.parameter in step:
+            raise self.document.error(where, f"'{rule.parameter}' is both given and chosen; list the defense twice.")
+        if not rule.task and not 0 <= rule.limit <= 1:
+            raise self.document.error(where, "without a `task`, the limit is a share of the utility, from 0 to 1.")
+
+        def at(value: float) -> list[Chain]:
+            own = step | {rule.parameter: value}
+            return self.chains(own if alone else [*steps[: places[0]], own, *steps[places[0] + 1 :]], key)
+
+        return [Choice(rule, list(candidates), where) for candidates in zip(*map(at, rule.values), strict=True)]
 
     def _attribute_table(self, written: Any, key: Key) -> AttributeTable | None:
         if written is None:

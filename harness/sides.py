@@ -91,6 +91,15 @@ def at_random(everyone: Side, share: float, rng: np.random.Generator) -> tuple[S
     return known, released
 
 
+def leaving_one_out(everyone: Side, turn: int) -> tuple[Side, Side]:
+    """Release the recording at the same place in everyone's order. What a known side lacks then tells nothing."""
+    known, released = {}, {}
+    for person, bouts in everyone.items():
+        released[person] = [bouts[turn % len(bouts)]] if len(bouts) > 1 else []
+        known[person] = [bout for bout in bouts if bout not in released[person]]
+    return known, released
+
+
 def within_recordings(everyone: Side, protocol: Protocol, rate: float, rng: np.random.Generator) -> tuple[Side, Side]:
     """Release the end of each recording; its start is known. One that is too short to divide is known whole."""
     length = _samples(protocol.released_seconds, rate) or _common_length(everyone)

@@ -28,6 +28,7 @@ class Spec(Generic[P]):
     source: str  # the digest of its code
     repeats: int | None = None  # fewer than the scenario has, for a slow attack
     attributes: AttributeTable | None = None  # for a dataset
+    unsaid: frozenset[str] = frozenset()  # parameters that its label leaves out
 
     @property
     def name(self) -> str:
@@ -43,7 +44,8 @@ class Spec(Generic[P]):
 
     @property
     def label(self) -> str:
-        return " ".join([self.name, *(f"{name}={_short(value)}" for name, value in self.shown.items())])
+        said = (f"{name}={_short(value)}" for name, value in self.shown.items() if name not in self.unsaid)
+        return " ".join([self.name, *said])
 
     @cached_property
     def key(self) -> str:
@@ -70,6 +72,7 @@ class Chain:
     """One line of the board: defenses applied in order, usually just one."""
 
     steps: Sequence[Spec[Defense]]
+    chosen: bool = False  # by a limit on utility
 
     @property
     def active(self) -> list[Spec[Defense]]:
@@ -83,6 +86,10 @@ class Chain:
     def trainer(self) -> Spec[Any] | None:
         """The step that governs training, if the thing published is a model."""
         return next((step for step in self.steps if issubclass(step.cls, TrainingDefense)), None)
+
+    @property
+    def aggregates(self) -> bool:
+        return any(step.cls.aggregates for step in self.steps)
 
     @property
     def name(self) -> str:

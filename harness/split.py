@@ -23,6 +23,7 @@ from harness.sides import (
     gap_between_visits,
     in_days,
     keep_apart,
+    leaving_one_out,
     visits_of,
     within_recordings,
 )
@@ -38,7 +39,7 @@ class TooFewPeople(InputError):
 
 @dataclass(frozen=True)
 class Split:
-    name: str  # as in `Protocol.split`, but never "auto", and days are "cross-session"
+    name: str  # as in `Protocol.split`, but whatever else is "temporal" in one sitting and "cross-session" otherwise
     known: Side
     released: Side
     background: Side
@@ -65,7 +66,7 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
         name, (known, released, left_out) = "cross-session", across_days(_labelled(everyone, wanted), protocol, store)
     else:
         name, known, released, left_out = _divide(_labelled(everyone, wanted), protocol, store, seed)
-    if name == "cross-session":
+    if name == "cross-session" or protocol.split == "leave-one-out":
         known = keep_apart(known, released, gap_between_visits(released, protocol, store.rate), store.rate)
     eligible = len(released if protocol.by_days else everyone)
     known = _labelled(known, protocol.known_labels)
@@ -84,9 +85,10 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
             "cross-session": "People need two sessions or days: name the session column, or use `split: temporal`.",
             "temporal": "Their recordings may be too short for `released_seconds` and the gap.",
             "same-recording": "With `released_share`, people need two recordings." * bool(protocol.released_share),
+            "leave-one-out": "People need two recordings.",
             "days": f"Ask for fewer days, or lower `day_hours` if a day holds under {protocol.day_hours:g} hours.",
         }
-        name = "days" if protocol.by_days else name
+        name = "days" if protocol.by_days else protocol.split if protocol.split == "leave-one-out" else name
         raise TooFewPeople(
             f"the {name} split leaves {len(released)} of {store.people} people with both known and released data, "
             f"and at least two are needed. {'Lower `min_sd`.' if protocol.min_sd else advice.get(name, '')}".strip()
@@ -172,6 +174,10 @@ def _divide(everyone: Side, protocol: Protocol, store: Store, seed: int) -> tupl
         return "same-recording", *at_random(everyone, protocol.released_share, rng), {}
     if protocol.split == "same-recording" or not everyone:
         return protocol.split, everyone, everyone, {}
+    if protocol.split == "leave-one-out":
+        known, released = leaving_one_out(everyone, seed)
+        one_sitting = any(bout.session == own[0].session for p, own in released.items() if own for bout in known[p])
+        return "temporal" if one_sitting else "cross-session", known, released, {}
     if protocol.split != "temporal" and (protocol.known_sessions or protocol.released_sessions):
         return "cross-session", *across_named_sessions(everyone, protocol), {}
     visits, unworn = worn({person: visits_of(bouts, store.rate) for person, bouts in everyone.items()}, store)

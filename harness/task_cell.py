@@ -11,6 +11,7 @@ from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
 from harness.defend import folds, require_kind
 from harness.errors import ContractError, NotApplicable
+from harness.pictures import cohort_pictures
 from harness.plugin import Example, Task
 from harness.resampling import person_weights
 from harness.scores import Floats
@@ -34,13 +35,17 @@ class TaskCell(Cell):
         examples = {p: _example(clean[p], own[p], [bout.label for bout in everyone[p]], store.labels) for p in clean}
 
         tallies: dict[int, Floats] = {}
-        by_folds = type(task).fit is not Task.fit and not task.within_person
+        sees_all = task.within_person or task.describes_cohort
+        by_folds = type(task).fit is not Task.fit and not sees_all
         rng = np.random.default_rng(derive_seed(self.seed, "folds"))
         for tested in folds(sorted(clean), [r.people for r in records], rng) if by_folds else [set(clean)]:
             task = self.plugin.build(derive_seed(self.seed, "task"))
-            task.fit([example for person, example in examples.items() if task.within_person or person not in tested])
+            task.fit([example for person, example in examples.items() if sees_all or person not in tested])
             tallies |= {person: np.array(task.tally(examples[person]), dtype=np.float64) for person in sorted(tested)}
-        return resampled(task, tallies, store.people, task.metrics)
+        outcome = resampled(task, tallies, store.people, task.metrics)
+        if (pictures := cohort_pictures(map(task.picture, tallies.values()))) is not None:
+            outcome.arrays["pictures"] = pictures
+        return outcome
 
 
 def _example(clean: Trace, parts: Sequence[Trace], labels: list[str | None], classes: list[str]) -> Example:

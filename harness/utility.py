@@ -20,6 +20,7 @@ class Used(Measured):
     gain: Floats = field(default_factory=lambda: np.empty(0))  # the main metric from worst (0) to best (1), resampled
     people: int = 0
     flags: Sequence[str] = ()
+    pictures: Sequence[list[str]] = ()  # before and after, as in `Picture.rows`
 
 
 def measure_task(outcomes: Sequence[Outcome], task: type[Task]) -> Used:
@@ -38,6 +39,9 @@ def measure_task(outcomes: Sequence[Outcome], task: type[Task]) -> Used:
         gain=(draws[task.metric] - task.worst) / (task.best - task.worst),
         people=people,
         flags=outcomes[0].facts.get("flags", ()),
+        pictures=[
+            ["".join(f"{shade:x}" for shade in row) for row in one] for one in outcomes[0].arrays.get("pictures", ())
+        ],
     )
 
 

@@ -13,6 +13,7 @@ _USELESS = 0.25  # of the utility
 
 def verdict(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float], probe: str) -> str:
     """`probe` says how much data was linked at a time."""
+    standings = [standing for standing in standings if "aggregate" not in standing.flags] or [undefended]
     return f"{_finding(undefended)} {_advice(undefended, standings, limits, probe)}"
 
 

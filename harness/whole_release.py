@@ -11,7 +11,12 @@ from harness.trace import Trace
 
 
 def release_whole(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Release]:
-    """Everyone outside the background: their recordings, their clean traces, and what the defense makes of them."""
+    everyone, clean, defender = whole_recordings(cell, store)
+    return everyone, clean, defender.release(clean, "whole")
+
+
+def whole_recordings(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Defender]:
+    """Everyone outside the background: their recordings and their clean traces, with the prepared defense."""
     set_apart, everyone = (
         {person: in_days(bouts, store.rate) for person, bouts in side.items()}
         for side in set_aside(store, cell.protocol.background, cell.seed)
@@ -21,7 +26,7 @@ def release_whole(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Rel
         {person: trace_of(store, bouts, disclosed, one_sitting=False) for person, bouts in side.items()}
         for side in (set_apart, everyone)
     )
-    return everyone, clean, Defender(cell.chain, background, cell.seed).release(clean, "whole")
+    return everyone, clean, Defender(cell.chain, background, cell.seed)
 
 
 class GuaranteeCell(Cell):

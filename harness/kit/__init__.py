@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from harness.kit.attributes import AttributeMatcher, combination, generalised
     from harness.kit.binning import Bins, time_bins
+    from harness.kit.cells import count_cells
     from harness.kit.columns import feature_names, orientation_free
     from harness.kit.confusion import confusion_metrics, confusion_tally, labelled_recordings
     from harness.kit.downloads import download_folder
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from harness.kit.forest import Forests
     from harness.kit.forest_ranks import Ranks
     from harness.kit.heartbeats import r_peaks
+    from harness.kit.noise import laplace_noise, laplace_scale
     from harness.kit.resampling import Resampled, resample
     from harness.kit.reshaping import at_rate, earlier_and_later
     from harness.kit.smoothing import lowess, nonlocal_means
@@ -26,6 +28,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import attributes as module
             case "Bins" | "time_bins":
                 from harness.kit import binning as module
+            case "count_cells":
+                from harness.kit import cells as module
             case "feature_names" | "orientation_free":
                 from harness.kit import columns as module
             case "confusion_metrics" | "confusion_tally" | "labelled_recordings":
@@ -48,6 +52,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import heartbeats as module
             case "lowess" | "nonlocal_means":
                 from harness.kit import smoothing as module
+            case "laplace_noise" | "laplace_scale":
+                from harness.kit import noise as module
             case "one_g":
                 from harness.kit import units as module
             case "window_starts" | "windows":
@@ -71,11 +77,14 @@ __all__ = [
     "combination",
     "confusion_metrics",
     "confusion_tally",
+    "count_cells",
     "download_folder",
     "earlier_and_later",
     "feature_names",
     "generalised",
     "labelled_recordings",
+    "laplace_noise",
+    "laplace_scale",
     "lowess",
     "nonlocal_means",
     "one_g",

@@ -8,7 +8,7 @@ from typing import Literal
 
 from harness.cache import cache_folder, digest, file_digest, write_atomically
 from harness.report.wording import caveats, parameters, plain
-from harness.results import Analysis, Board, Estimate, Results, Row, Standing
+from harness.results import Analysis, Board, Estimate, Picture, Results, Row, Standing
 
 Span = tuple[float, float, float]  # a value, then the ends of its interval
 MOST_NAMED = 12  # beyond this, and for long names, points carry their rank instead
@@ -36,16 +36,23 @@ class Chart:
     is_rate: bool = True
 
 
-def image(chart: Chart) -> str:
+@dataclass(frozen=True)
+class Maps:
+    pictures: dict[str, list[str]]  # by title, as in `Picture.rows`
+    warning: str
+
+
+def image(chart: Chart | Maps) -> str:
     """The chart as a data URI. Inside an image, an SVG's styles and ids cannot touch the page around it."""
     # A digest ignores the order of a mapping, and the order of series decides their colours.
-    name = digest(asdict(chart), list(chart.series), file_digest(Path(__file__).with_name("drawing.py"))) + ".svg"
+    order = list(chart.series if isinstance(chart, Chart) else chart.pictures)
+    name = digest(asdict(chart), order, file_digest(Path(__file__).with_name("drawing.py"))) + ".svg"
     try:
         svg = (cache_folder("plots") / name).read_bytes()
     except OSError:
-        from harness.report.drawing import draw
+        from harness.report.drawing import draw, draw_maps
 
-        svg = draw(chart)
+        svg = draw(chart) if isinstance(chart, Chart) else draw_maps(chart)
         with suppress(OSError):  # stored results can be viewed without a writable cache
             write_atomically(cache_folder("plots") / name, svg)
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
@@ -140,6 +147,21 @@ def analysis_chart(results: Results, analysis: Analysis) -> Chart:
         groups=[plain(str(group)) for group in groups] if named else [],
         is_rate=analysis.scale == "rate",
     )
+
+
+def map_charts(results: Results) -> dict[str, Maps]:
+    """For each task and defense: the clean map, and then each setting's, under the parameters in which they differ."""
+    clean = {one.task: {"before": one.rows} for one in results.pictures if not one.defense}
+    families: dict[tuple[str, str], list[Picture]] = {}
+    for one in (one for one in results.pictures if one.defense):
+        families.setdefault((one.task, one.defense), []).append(one)
+    warning, charts = _warning(results, results.boards[0].standings), {}
+    for (task, defense), own in families.items():
+        shared = [item for item in own[0].defense_params.items() if all(item in p.defense_params.items() for p in own)]
+        titles = [parameters(dict(item for item in one.defense_params.items() if item not in shared)) for one in own]
+        after = {plain(title) or "after": one.rows for title, one in zip(titles, own, strict=True)}
+        charts[f"{defense}, from {task}"] = Maps(clean.get(task, {}) | after, warning)
+    return charts
 
 
 def _warning(results: Results, standings: list[Standing]) -> str:

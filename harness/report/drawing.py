@@ -13,13 +13,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
-from harness.report.charts import LONGEST_NAME, MOST_NAMED, Chart, Point
+from harness.pictures import SHADES
+from harness.report.charts import LONGEST_NAME, MOST_NAMED, Chart, Maps, Point
 from harness.report.wording import WORST_CASE
 
 # Okabe and Ito's palette, which survives colour blindness. Seven colours and eight shapes give 56 distinct pairs.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]
 MARKERS = "os^DvPX<"
 GREY, RED = "#666666", "#b3261e"
+_MAPS_IN_A_ROW = 4
 STYLE = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -58,8 +60,27 @@ def draw(chart: Chart) -> bytes:
             columns = max(1, min(3, 56 // (4 + max(map(len, labels)))))
             lowest = (axes.xaxis.get_tightbbox() or axes.bbox).y0 / axes.bbox.height  # of the ticks and their title
             axes.legend(loc="upper center", bbox_to_anchor=(0.5, lowest - 0.01), ncols=columns)
-        svg = io.BytesIO()
-        figure.savefig(svg, format="svg", bbox_inches="tight", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
+        return _svg(figure)
+
+
+def draw_maps(maps: Maps) -> bytes:
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        rows, columns = math.ceil(len(maps.pictures) / _MAPS_IN_A_ROW), _MAPS_IN_A_ROW
+        figure = Figure(figsize=(1.6 * columns, 1.8 * rows + 0.2), layout="constrained")
+        figure.suptitle(maps.warning, color=RED, fontsize=10, fontweight="bold")
+        for place, (title, picture) in enumerate(maps.pictures.items(), 1):
+            axes = figure.add_subplot(rows, columns, place, xticks=[], yticks=[])
+            shades = [[int(digit, SHADES) for digit in row] for row in picture]
+            axes.imshow(shades, "Blues", vmin=0, vmax=SHADES - 1, origin="lower", interpolation="none")
+            axes.set_title(textwrap.fill(title, 22), fontsize=9)
+            axes.spines[:].set(visible=True, color=GREY, lw=0.5)
+        return _svg(figure)
+
+
+def _svg(figure: Figure) -> bytes:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", bbox_inches="tight", metadata=dict.fromkeys(["Date", "Creator", "Type"]))
     return svg.getvalue()
 
 
@@ -68,6 +89,10 @@ def _frame(axes: Axes, chart: Chart, points: list[Point]) -> None:
     if chart.is_rate:
         axes.set_ylim(-0.04, 1.06)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
+    elif chart.kind == "sweep" and 0 < 100 * min(p.y[0] for p in points) < max(p.y[0] for p in points):
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
     if chart.kind == "groups":
         many = len(chart.groups) > 6
         names = [name if many else textwrap.fill(name, 12) for name in chart.groups]

@@ -1,4 +1,4 @@
-"""A board of published models in words, as two small tables that the terminal and the page share."""
+"""A board of membership in words, as small tables that the terminal and the page share."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,10 @@ MEMBERSHIP = (
     "Can an attacker who holds everyone's data tell who, or which window, was used? Guessing has an AUC of 0.5 and a "
     "TPR (true positive rate) of 1% at 1% false positives; the bounds are the most that the guarantee allows, which a "
     "measurement can pass by luck. The audit is an experiment that shows ε to be at least so large."
+)
+IN_THE_COHORT = (
+    "Can an attacker who holds everyone's data tell who is in a release of half of them? Guessing has an AUC of 0.5 "
+    "and a TPR (true positive rate) of 1% at 1% false positives; the bounds are the most that the guarantee allows."
 )
 _SHARES = {
     "accuracy": "Accuracy",
@@ -33,9 +37,11 @@ class Sheet:
 
 
 def sheets(board: MembershipBoard) -> list[Sheet]:
-    caveats = [flag for flag in CAVEATS if any(flag in line.flags for line in board.lines)]
+    caveats = [flag for flag in CAVEATS if flag != "chosen" and any(flag in line.flags for line in board.lines)]
     utility = [{"Defense": line.label} | _utility(line) for line in board.lines]
     exposure = [{"Defense": line.label} | own for line in board.lines for own in _exposure(line)]
+    if not board.is_model:
+        return [_sheet(f"Publishing {board.published}: membership", IN_THE_COHORT, exposure, caveats)]
     return [
         _sheet(
             f"Publishing the model {board.published}: utility",
@@ -51,7 +57,7 @@ def remarks(results: Results) -> list[str]:
     """Why figures are missing, and which lines a flag is about."""
     lines = [(board.published, line) for board in results.membership for line in board.lines]
     notes = [f"{published} on {line.label}: {line.note}." for published, line in lines if line.note]
-    for flag in ("own-scaling", "no-window-guarantee"):
+    for flag in ("own-scaling", "no-window-guarantee", "chosen"):
         if labels := dict.fromkeys(line.label for _, line in lines if flag in line.flags):
             notes.append(f"The flag {flag} is on: {'; '.join(labels)}.")
     return notes

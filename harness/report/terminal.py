@@ -83,7 +83,9 @@ def _notes(results: Results, boards: list[Leaderboard]) -> Iterator[tuple[str, s
                 yield f"{analysis.title} ({name}).", f"{analysis.x_label}: {wording.listed(marks)}.", "bold"
     for note in [*dict.fromkeys(sheet.caption for sheet in _sheets(results)), *remarks(results), *results.notes]:
         yield "Note:", note, "bold"
-    for reason in dict.fromkeys(f"{line.defense}: {line.unranked}" for line in lines if line.unranked):
+    for reason in dict.fromkeys(
+        f"{line.defense}: {line.unranked}" for line in lines if line.unranked and not line.is_aggregate
+    ):
         yield "Not ranked:", reason, "red"
     for failure in results.failures:
         yield "Failed:", failure, "red"

@@ -15,7 +15,13 @@ INFERRED = (
     "right, or its mean error. The baseline always guesses the commonest value, or the mean."
 )
 UNRANKED = {"failed": "(failed)", "not_applicable": "(n/a)", "ok": ""}
-CAVEATS = ("simulated", "partial", "inconclusive", "suppressed")  # flags without which a risk would be misread
+CAVEATS = (
+    "simulated",
+    "partial",
+    "inconclusive",
+    "suppressed",
+    "chosen",
+)  # flags without which a risk would be misread
 
 
 def plain(text: str) -> str:
@@ -145,6 +151,7 @@ class Line:
     tasks: dict[str, str]
     inferred: dict[str, tuple[str, str, str]]  # by heading: the figure, its interval and the baseline
     unranked: str  # the reason; empty for a ranked defense
+    is_aggregate: bool  # and so unranked without any fault
 
 
 @dataclass(frozen=True)
@@ -174,7 +181,7 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
             rank=str(s.rank or "–"),
             front=s.pareto,
             defense=s.label,
-            risk=percent(s.risk.value) if s.risk else "unknown",
+            risk=percent(s.risk.value) if s.risk else "no records" if "aggregate" in s.flags else "unknown",
             risk_interval=interval(s.risk) if s.risk else UNRANKED[s.status],
             caveats=[flag for flag in caveats(results, s) if flag not in shared],
             attack=f"{s.strongest_attack} at {parameters(s.setting)}" if s.setting else s.strongest_attack or "–",
@@ -184,6 +191,7 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
             tasks={task: _task_words(s, task) for task in tasks},
             inferred={heading: inference_words(s.inferred.get(name)) for heading, name in inferred.items()},
             unranked="" if s.risk else s.note or "no attack could be scored",
+            is_aggregate="aggregate" in s.flags and s.status != "failed",
         )
         for s in standings
     ]

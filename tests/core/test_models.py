@@ -35,7 +35,7 @@ def test_a_model_that_memorises_noise_gives_its_members_away_and_one_that_ignore
     )
     for unit in ("window", "person"):
         setting = {"model": results.membership[0].published, "unit": unit}
-        for attack in ON_MEMBERSHIP[1:]:
+        for attack in ("loss-threshold", "likelihood-ratio"):
             assert row(results, "auc", plugin=attack, defense="none", setting=setting).low > 0.55
             assert row(results, "auc", plugin=attack, defense="idle", setting=setting).value == pytest.approx(0.5)
         assert line(results, "idle").membership[unit].tpr.value == pytest.approx(0.01)

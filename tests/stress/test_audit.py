@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from harness import Recipe, Trainer, Windows
+from harness import Recipe, Shadows, Trainer, Windows
 from harness.kit.recipes import trained
 from harness_stress.attacks.audit import CanaryAudit, bound_from, least_epsilon
+from harness_stress.attacks.regression import ShadowRegression
 from harness_stress.dp_sgd import DpSgd
 from harness_stress.private import gradients, trainer
 from harness_stress.tasks.networks import Logistic
@@ -58,3 +59,10 @@ def test_a_trainer_that_clips_a_persons_windows_apart_is_caught(monkeypatch):
     units = trainer.Units
     monkeypatch.setattr(trainer, "Units", lambda windows, unit, device: units(windows, "window", device))
     assert audited("person") > 1
+
+
+def test_regression_finds_members_who_move_only_other_peoples_margins():
+    inside, effects = rng.random((61, 10)) < 0.5, rng.normal(size=(10, 60)) * (WINDOWS.people != np.arange(10)[:, None])
+    margins = inside @ effects + rng.normal(0, 0.3, (61, 60))
+    scores = ShadowRegression().guess(margins[0], Shadows(margins[1:], inside[1:], WINDOWS.people))
+    assert np.array_equal(scores > 0.5, inside[0])

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Guarantee, Segment, Trace
+from harness import Defense, Guarantee, Segment, Trace, kit
 
 
 class Gaussian(Defense):
@@ -53,9 +53,7 @@ class Laplace(Defense):
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in map(self._capped, traces):
             values = trace.values if self.bounds is None else np.clip(trace.values, *self.bounds)
-            # The difference of two exponentials is Laplace, and NumPy draws those several times faster.
-            first, second = rng.standard_exponential((2, *values.shape), np.float32)
-            yield trace.replace(values=values + self._scale(trace) * (first - second))
+            yield trace.replace(values=values + self._scale(trace) * kit.laplace_noise(rng, values.shape))
 
     def guarantee(self, traces: Sequence[Trace]) -> Guarantee | None:
         if self.bounds is None:

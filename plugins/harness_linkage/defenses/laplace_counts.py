@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Defense, Guarantee, Segment, Trace
+from harness import Defense, Guarantee, Segment, Trace, kit
 from harness_linkage.days import DAY, is_intensity
 from harness_linkage.defenses.timeline import day_parts
 
@@ -41,9 +41,8 @@ class LaplaceCounts(Defense):
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in map(self._capped, traces):
             values, sensitivity = self.bounded(trace)
-            # The difference of two exponentials is Laplace, and NumPy draws those several times faster.
-            first, second = rng.standard_exponential((2, *values.shape))
-            yield trace.replace(values=values + sensitivity[:, None] / self._epsilon_day * (first - second))
+            noise = kit.laplace_noise(rng, values.shape, np.float64)
+            yield trace.replace(values=values + sensitivity[:, None] / self._epsilon_day * noise)
 
     def guarantee(self, traces: Sequence[Trace]) -> Guarantee:
         if self.unit == "person":

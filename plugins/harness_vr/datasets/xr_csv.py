@@ -1,0 +1,82 @@
+"""Your own tables of head and hand poses: which files hold whom. `xr_columns` reads what is in them."""
+
+import glob
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from harness import Dataset, InputError, Recording
+from harness_vr.datasets.tracking import pose_trace, runs_of
+
+_PLACES = re.compile(r"(\{(?:person|session|label)\}|\*\*/|\*|\?)")
+
+
+class XrCsv(Dataset):
+    """Your own head and hand poses, in CSV or Parquet: one row a frame."""
+
+    name = "xr-csv"
+
+    path: Annotated[Path, Field(description="Files, such as data/{person}/{session}_*.csv; {label} works too")]
+    subject: Annotated[str | None, Field(description="Column of the person's id, if the path has none")] = None
+    session: Annotated[str | None, Field(description="Column of the visit")] = None
+    label: Annotated[str | None, Field(description="Column of the activity or choice")] = None
+    time: Annotated[str | None, Field(description="Column of the time, if its name does not show it")] = None
+    units: Annotated[Literal["m", "cm", "mm"] | None, Field(description="By default from the head's height")] = None
+    up: Annotated[
+        Literal["y", "z"] | None, Field(description="The vertical axis; by default the one at a head's height")
+    ] = None
+    angles: Annotated[Literal["degrees", "radians"] | None, Field(description="By default from their size")] = None
+    euler_order: Annotated[
+        Literal["xyz", "xzy", "yxz", "yzx", "zxy", "zyx"],
+        Field(description="About the room's axes; Unity's by default"),
+    ] = "zxy"
+    rate: Annotated[float | None, Field(ge=1, le=1000, description="Samples a second; by default the highest")] = None
+    decimal: Annotated[Literal[".", ","] | None, Field(description="The decimal mark, if no number tells")] = None
+    encoding: Annotated[str, Field(description="Encoding of text files, such as cp1252 or utf-16")] = "utf-8"
+
+    def check(self) -> None:
+        # Taking each file for a person would split people up, and so understate the risk.
+        if ("{person}" in str(self.path)) == bool(self.subject):
+            raise ValueError("say who is who in one way: put {person} in `path`, or name the `subject` column")
+
+    def files(self) -> list[Path]:
+        return list(self._named())
+
+    def load(self) -> Iterator[Recording | str]:
+        from harness_vr.datasets.xr_columns import read_log
+
+        notes, logs = Counter[str](), []
+        for file, named in self._named().items():
+            for ids, times, poses in read_log(file, self, notes):
+                logs += [(named | ids, times[rows], poses[rows]) for rows in runs_of(times) if len(rows) > 1]
+        rates = [(len(times) - 1) / np.minimum(np.diff(times), 0.25).sum() for _, times, _ in logs if np.ptp(times)]
+        rate = self.rate or float(np.clip(round(max(rates, default=1)), 1, 1000))
+        for ids, times, poses in logs:
+            notes["Rows without the head's position"] += int(np.isnan(poses[:, 0, :3]).any(axis=1).sum())
+            if trace := pose_trace(times, poses, rate):
+                yield Recording(ids["person"], trace, ids.get("session", ""), ids.get("label") or None)
+        yield from (f"{what}: {count:,}." for what, count in notes.items() if count)
+
+    def _named(self) -> dict[Path, dict[str, str]]:
+        """The files in natural order, each with what its path says."""
+        wild, pattern = "", ""
+        for piece in _PLACES.split(self.path.as_posix()):
+            if not _PLACES.fullmatch(piece):
+                wild, pattern = wild + glob.escape(piece), pattern + re.escape(piece)
+            elif piece[0] == "{":
+                name = piece[1:-1]
+                wild += "?*"
+                pattern += f"(?P={name})" if f"<{name}>" in pattern else f"(?P<{name}>[^/]+?)"
+            else:
+                wild, pattern = wild + piece, pattern + {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}[piece]
+        files = [Path(name) for name in glob.glob(wild, recursive=True) if Path(name).is_file()]  # noqa: PTH207
+        files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
+        found = {file: match.groupdict() for file in files if (match := re.fullmatch(pattern, file.as_posix()))}
+        if not found:
+            raise InputError(f"{self.path} matches no file. The path is relative to the scenario.")
+        return found

@@ -1,0 +1,20 @@
+# Simulated agents on household routes: the paper's noise on trajectories and maps, beside one map of the cohort
+dataset: vr-household
+protocol: {split: cross-session, probe: recording}
+attacks: [vr-features, vr-lstm, heat-map-cnn, map-matcher, map-membership, metadata]
+defenses:
+  - none
+  - normalize-body
+  - offset-body
+  - {name: heat-map, room: &room [[0, 8], [0, 2.5], [0, 6]]}
+  - {name: laplace-trajectory, room: *room, epsilon: [0.5, 1, 2, 5, 10]}
+  - {name: laplace-trajectory, room: *room, choose: {parameter: epsilon, task: average-curve, limit: 1}}
+  - {name: laplace-heat-map, room: *room, epsilon: [0.5, 1, 2, 5, 10]}
+  - {name: laplace-heat-map, room: *room, choose: {parameter: epsilon, task: average-map, limit: 1}}
+  - {name: cohort-heat-map, room: *room, epsilon: [0.5, 1, 2, 5, 10]}
+  - {name: cohort-heat-map, room: *room, choose: {parameter: epsilon, task: average-map, limit: 1}}
+tasks:
+  - average-curve
+  - {name: average-map, room: *room}
+  - {name: busiest-cells, room: *room}
+  - {name: vr-choice, room: *room}
