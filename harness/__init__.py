@@ -26,6 +26,7 @@ from harness.plugin import (
     Outline,
     People,
     Recording,
+    Sample,
     Task,
     hookimpl,
 )
@@ -65,6 +66,7 @@ __all__ = [
     "Recipe",
     "Recording",
     "Results",
+    "Sample",
     "Segment",
     "Shadows",
     "Task",

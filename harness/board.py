@@ -9,11 +9,12 @@ from harness.cell import Cell, Outcome
 from harness.inference import measure_inference, most_revealing
 from harness.metrics.open_set import FAR_GRID
 from harness.plan import Plan
+from harness.plugin import Defense
 from harness.results import Board, Curve, Inference, MembershipLine, Picture, Privacy, Row, Standing
 from harness.risk import Attacked, Measured, measure_attack, with_aids, worst_case
 from harness.settings import Setting
 from harness.spec import Chain, Spec
-from harness.utility import measure_task, utility_kept
+from harness.utility import measure_task, utility_kept, utility_without_groups
 
 # Undefended data must beat luck this clearly before a defense's low risk counts as evidence.
 CONCLUSIVE_P = 0.01
@@ -25,7 +26,7 @@ class Tables:
     """Everything derived from a finished plan."""
 
     def __init__(self, plan: Plan, outcomes: Mapping[str, Outcome], population: int, flags: Sequence[str]) -> None:
-        self.plan, self.flags = plan, list(flags)
+        self.plan, self.flags, self.people = plan, list(flags), plan.settings[0].store.people
 
         def of(cells: Sequence[Cell]) -> list[Outcome]:
             return [outcomes[cell.key] for cell in cells]
@@ -87,6 +88,9 @@ class Tables:
             undefended=not chain.active,
             status="ok",
             utility=utility_kept(list(used.values()), list(self.used[self.plan.baseline].values())),
+            utility_without_groups=utility_without_groups(
+                list(used.values()), list(self.used[self.plan.baseline].values())
+            ),
             tasks={name: figure for name, (figure, _, _) in scores.items()},
             baselines={name: blind for name, (_, _, blind) in scores.items() if blind is not None},
             inferred=most_revealing([(f"{spec.label} ({knowledge})", one) for spec, knowledge, one in inferred]),
@@ -102,6 +106,13 @@ class Tables:
             return standing.model_copy(update={"status": "failed", "note": f"failed cells: {', '.join(failed)}"})
         if chain.aggregates:
             return standing.model_copy(update={"status": "not_applicable", "note": NO_RECORDS})
+        readers = [
+            one for s in settings for (spec, _), one in self.attacked[chain, s].items() if spec.cls.reads_samples
+        ]
+        converts = any(step.cls.convert is not Defense.convert for step in chain.active)
+        if all(one.status != "ok" for one in readers) and (readers or converts):
+            note = next((one.note for one in readers[::-1] if one.note), "no attack reads the samples of its output")
+            return standing.model_copy(update={"status": "not_applicable", "note": note})
         risks = {setting: risk for setting in settings if (risk := self.risks[chain, setting])}
         if len(risks) < len(settings):
             reasons = [one.note for spec, one in measured if one.note and spec not in used] or [

@@ -14,6 +14,7 @@ from harness.scenario import Choice, Reader, Scenario
 from harness.spec import Chain
 from harness.utility import Used, measure_task, utility_kept
 
+_CLEARLY = 0.05  # of a metric's range
 Compute = Callable[[Sequence[Cell]], list[Outcome]]
 
 
@@ -26,7 +27,10 @@ def with_choices_made(
         if selection.defenses and choice.candidates[0].name not in selection.defenses:
             continue
         trial = make_plan(
-            replace(scenario, defenses=choice.candidates), replace(selection, defenses=()), reader, loaded
+            replace(scenario, defenses=[*scenario.defenses, *choice.candidates]),
+            replace(selection, defenses=()),
+            reader,
+            loaded,
         )
         chain, note = _choose(choice, trial, scenario, compute)
         chosen += [replace(chain, chosen=True)] if chain else []
@@ -58,7 +62,14 @@ def _choose(choice: Choice, plan: Plan, scenario: Scenario, compute: Compute) ->
         return (value := figure(chain)) is not None and sign * value >= sign * rule.limit
 
     goal = f"{measure} of at {'least' if sign > 0 else 'most'} {show(rule.limit)}"
-    if (place := bisect_left(choice.candidates, True, key=meets)) == len(choice.candidates):
+    place = bisect_left(choice.candidates, True, key=meets)
+    if place in (0, len(choice.candidates)):  # where a list that runs backwards ends up
+        strong, weak = figure(first), figure(last)
+        span = abs(tasks[0].cls.best - tasks[0].cls.worst) if rule.task else 1
+        if strong is not None and weak is not None and sign * (strong - weak) > _CLEARLY * span and meets(first):
+            problem = f"{first.label} is more useful than {last.label}. List `among` from the strongest to the weakest."
+            raise scenario.document.error(choice.key, problem)
+    if place == len(choice.candidates):
         reached = "could not be measured" if (value := figure(last)) is None else f"has {show(value)}"
         return None, f"No setting tried has {goal}, so none was chosen: the weakest, {last.label}, {reached}."
     best = choice.candidates[place]

@@ -7,18 +7,20 @@ from typing import Any
 
 from harness.board import Tables, guarantee_rows
 from harness.cell import Outcome
-from harness.membership_board import Guessed, by_guarantee, membership_rows, strongest
+from harness.membership_board import Guessed, by_guarantee, membership_rows, refute, strongest
 from harness.model_verdict import MEANINGFUL_EPSILON
 from harness.report.wording import number, percent
 from harness.results import MembershipBoard, MembershipLine, Row, Standing
 from harness.risk import first_unfinished
+from harness.verdict import USELESS
 
 
 class CohortTables:
-    """Fills `boards`, which has one or none, and `rows`."""
+    """Fills `boards`, which has one or none, `rows`, and `failures` with the guarantees that were refuted."""
 
     def __init__(self, tables: Tables, outcomes: Mapping[str, Outcome]) -> None:
         self.rows: list[Row] = []
+        self.failures: list[str] = []
         self.lines: list[tuple[MembershipLine, Standing]] = []
         for chain, own in tables.plan.cohort_cells.items():
             standing = tables.standing(chain, tables.headline)
@@ -36,6 +38,8 @@ class CohortTables:
                 line.status, line.note, line.privacy = "failed", failed[0].note if failed else standing.note, None
             elif finished := [attack for attack in attacks if not first_unfinished(attack.outcomes)]:
                 line.membership = {"person": strongest(finished, "person", line.privacy)}
+                if refute(line):
+                    self.failures.append(f"{chain.label}: {line.note}")
             else:
                 line.status, line.note = "not_applicable", "no attack on membership ran"
             self.lines.append((line, standing))
@@ -63,10 +67,10 @@ class CohortTables:
             for line, standing in self.lines
             if line.membership and line.privacy and line.privacy.epsilon_person <= MEANINGFUL_EPSILON
         ]
-        if "utility" in limits:
-            sound = [(epsilon, line, kept) for epsilon, line, kept in sound if (kept or 0) >= limits["utility"]]
+        least = limits.get("utility", USELESS)
+        sound = [one for one in sound if ("utility" not in limits if one[2] is None else one[2] >= least)]
         if not sound:
-            useful = " and meets your limit on utility" * ("utility" in limits)
+            useful = f" and keeps {100 * least:g}% of the utility"
             yield f"No aggregate tested has an ε of {MEANINGFUL_EPSILON} or less for a whole person{useful}."
             return
         epsilon, line, kept = min(sound, key=lambda one: ("chosen" not in one[1].flags, one[0]))

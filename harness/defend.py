@@ -56,8 +56,8 @@ class Defender:
             require_kind(defense, records[0].trace)
             records = shuffled(records, rng)  # a position says nothing about who it is
             traces = [record.trace.replace(sources=frozenset([index])) for index, record in enumerate(records)]
-            # What a step promises for a trace holds for a person only if the person is in just one.
-            if len(side_of(records)) == sum(len(record.people) for record in records):
+            # A promise for a trace holds for a person only if it is theirs alone: without them, groups form anew.
+            if len(side_of(records)) == len(records) == sum(len(record.people) for record in records):
                 guarantees.append(_promise(defense, traces, first=defense is self.steps[0]))
             origins = Origins([trace.values for trace in traces]) if purpose == "release" else None
             state = rng.bit_generator.state, repr(rng.bit_generator.seed_seq)  # the latter counts `rng.spawn`

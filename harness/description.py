@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import platform
+import re
+import subprocess
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 from harness.plan import Plan
 from harness.plugin import Dataset, Plugin
-from harness.registry import role_of
+from harness.registry import Registry, role_of
 from harness.report.wording import parameters, percent
 from harness.results import Data, Results, Standing
 from harness.settings import Setting
@@ -87,6 +91,11 @@ def describe_findings(undefended: Standing, results: Results) -> list[str]:
             f"Attacks did better after {higher[-1].label} than without a defense. An attacker can apply it to "
             "undefended data too, so that data is at least as exposed."
         )
+    if results.pictures:
+        notes.append(
+            "The maps in report.html and results.json can tell someone who holds people's data who took part. No ε "
+            "covers them, so where that matters, share results.csv or a published board instead."
+        )
     idle = [row for row in results.rows if row.kind == "task" and row.defense == undefended.defense]
     notes += [f"The task '{row.plugin}' does not apply: {row.note}." for row in idle if row.status == "not_applicable"]
     close = [row for row in results.rows if row.metric == "rank5" and row.defense == undefended.defense and row.low]
@@ -125,13 +134,14 @@ def describe_protocol(plan: Plan) -> dict[str, Any]:
     used = [_as_run(setting) for setting in plan.settings if not setting.is_analysis]
     values = {name: list({repr(one[name]): one[name] for one in used}.values()) for name in used[0]}
     unused = [] if any(one["absent"] for one in used) else ["absent", "validation", "target_far", "present_prior"]
+    unused += ["development"] * (values["development"] == [False])
     unused += ["overlap"] * (values["overlap"] == [1]) + ["day_hours"] * ("days" not in values["split"])
     return {
         name: own if len(own) > 1 else own[0] for name, own in values.items() if own != [None] and name not in unused
     }
 
 
-def describe_plugins(plan: Plan) -> list[dict[str, Any]]:
+def describe_plugins(plan: Plan, registry: Registry) -> list[dict[str, Any]]:
     """Not the dataset, whose parameters may name people and files; its digest stands for it."""
     chains = [*plan.defenses, *(chain for chain, _ in plan.membership_cells)]
     specs: list[Spec[Plugin]] = [*plan.attacks, *(step for chain in chains for step in chain.steps), *plan.tasks]
@@ -141,7 +151,10 @@ def describe_plugins(plan: Plan) -> list[dict[str, Any]]:
             "name": spec.name,
             "parameters": publishable(spec.parameters),
             "source": spec.source,
+            "package": registry.packages.get(spec.name, ("", ""))[0],
+            "version": registry.packages.get(spec.name, ("", ""))[1],
             "citation": spec.cls.citation,
+            "reimplementation": vars(spec.cls).get("reimplements", False),  # a subclass is someone's own work
         }
         for spec in {spec.key: spec for spec in specs}.values()
     ]
@@ -153,6 +166,17 @@ def describe_versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions
+
+
+def describe_hardware() -> str:
+    processor = platform.processor()
+    with suppress(OSError, TypeError):
+        processor = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())[1]  # type: ignore[index]
+    parts = [f"{platform.system()} {platform.machine()}", processor, f"{os.cpu_count()} cores"]
+    with suppress(OSError, subprocess.SubprocessError):
+        query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+        parts += subprocess.run(query, capture_output=True, text=True, check=True, timeout=10).stdout.splitlines()[:1]
+    return ", ".join(filter(None, parts))
 
 
 def _split_name(setting: Setting) -> str:

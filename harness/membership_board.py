@@ -18,6 +18,7 @@ from harness.spec import Chain, Spec
 
 UNITS = ("person", "window")
 _METRICS = {"auc": 0.5} | {f"tpr_at_fpr_{fpr:g}": fpr for fpr in LOW_FPRS}  # with their chance
+_LUCK = 0.05  # in AUC; the intervals resample people, and not the noise
 _TPR = list(_METRICS)[1]
 
 
@@ -63,6 +64,10 @@ class MembershipTables:
             clean = [found for line in board.lines if line.undefended for found in line.membership.values()]
             for line in board.lines if clean and all(found.auc.low <= 0.5 for found in clean) else ():
                 line.flags.append("inconclusive")
+            ceiling = max((line.audit or 0 for line in board.lines if line.undefended), default=0)
+            for line in (line for line in board.lines if line.privacy and line.audit and ceiling):
+                if (line.audit or 0) > 0.8 * ceiling:
+                    line.note = line.note or "the audit finds about as much as without a defense, so it cannot tell"
         for chain in dict.fromkeys(chain for chain, _ in tables.plan.membership_cells if chain.trainer):
             self.rows += _headline_rows([ln for b in self.boards for ln in b.lines if ln.label == chain.label])
 
@@ -96,6 +101,9 @@ class MembershipTables:
         if guessing := [attack for attack in finished if attack.spec.cls.goal == "membership"]:
             promise = line.privacy and _weakest([one for attack in guessing for one in attack.promises])
             line.membership = {unit: strongest(guessing, unit, promise) for unit in UNITS}
+            line.flags = list(dict.fromkeys([*line.flags, *guessing[0].outcomes[0].facts["flags"]]))
+            if refute(line):
+                self.failures.append(f"{task.label} on {chain.label}: {line.note}")
         else:
             line.note = line.note or "no attack on membership ran"
         return line
@@ -139,6 +147,16 @@ def membership_rows(
             yield Row(metric=_TPR, **dict(found.tpr), chance=_METRICS[_TPR], **about)
             bounds = {"auc_bound": found.auc_bound, f"{_TPR}_bound": found.tpr_bound}
             yield from [Row(metric=name, value=value, **about) for name, value in bounds.items() if value is not None]
+
+
+def refute(line: MembershipLine) -> bool:
+    """Fail the line if an attack does clearly better than its guarantee allows."""
+    for found in line.membership.values():
+        if found.auc_bound and found.auc.low > found.auc_bound + _LUCK:
+            line.status, line.privacy = "failed", None
+            line.note = f"an attack's AUC of {found.auc.value:.2f} is more than the guarantee allows"
+            return True
+    return False
 
 
 def _headline_rows(lines: Sequence[MembershipLine]) -> Iterator[Row]:

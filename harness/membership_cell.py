@@ -15,7 +15,7 @@ from harness.cell import Cell, Outcome
 from harness.errors import ContractError
 from harness.metrics.membership import resampled_roc
 from harness.model_training import Training, guarantee_facts, weakest
-from harness.models import Audit, MembershipAttack, Recipe, Shadows, Trainer, Unit, Windows
+from harness.models import Audit, MembershipAttack, ModelTask, Recipe, Shadows, Trainer, Unit, Windows
 from harness.plugin import Guarantee, Plugin
 from harness.spec import Spec
 from harness.status import progress
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 Inside = NDArray[np.bool_]
+_SAME = 0.01  # of the difference that other members make
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,7 +43,7 @@ class OnModel(Cell):
     @cached_property
     def group(self) -> str:
         """The same for every attack on one model, since they share the shadow models."""
-        return digest(self.task.key, self.chain.key, self.seed, self.protocol.background)
+        return digest(self.task.key, self.chain.key, self.seed, self.protocol.background, self.protocol.development)
 
 
 class MembershipCell(OnModel):
@@ -67,8 +68,12 @@ class MembershipCell(OnModel):
             margins = np.array([model.arrays["margins"] for model in models[-count:]])
             scores = play(partial(self._guess, margins, inside, candidates), inside, self.plugin.name)
             arrays[unit] = resampled_roc(scores, inside, owners, store.people)
+        # The last model once more, with other randomness.
+        again = self.part((self.group, "again"), partial(_shadow, training, half, recipe, "again")).arrays["margins"]
+        repeatable = bool(np.abs(again - margins[-1]).max() < _SAME * margins.std(axis=0).mean())
+        flags = ["repeatable"] * repeatable + ["partial"] * (count < ModelTask.shadows)
         guarantee = weakest([model.facts["guarantee"] for model in models])
-        return Outcome(facts={"people": len(people), "guarantee": guarantee}, arrays=arrays)
+        return Outcome(facts={"people": len(people), "guarantee": guarantee, "flags": flags}, arrays=arrays)
 
     def _guess(
         self, margins: NDArray[np.float64], inside: Inside, candidates: NDArray[np.int64], target: int, others: Inside

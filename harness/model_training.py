@@ -39,7 +39,13 @@ class Training:
         self.flags = ["own-scaling"] * self.personal + ["no-window-guarantee"] * self._voids_windows
 
         seed = (cell.chain.of_data or cell.protocol.background) and cell.seed
-        key = spec.key, [step.key for step in cell.chain.of_data], seed, cell.protocol.background
+        key = (
+            spec.key,
+            [step.key for step in cell.chain.of_data],
+            seed,
+            cell.protocol.background,
+            cell.protocol.development,
+        )
         encoded = cell.part((*key, sorted(cell.protocol.disclosed)), partial(_encode, cell, self.task, store))
         inputs, labels, people = (encoded.arrays[name] for name in ("inputs", "labels", "people"))
         for person in np.unique(people) if self.personal else ():
@@ -109,7 +115,7 @@ def _encode(cell: Cell, task: ModelTask, store: Store) -> Outcome:
     names = {person: [bout.label and task.class_of(bout.label) for bout in bouts] for person, bouts in everyone.items()}
     classes = sorted({name for own in names.values() for name in own if name})
     if len(classes) < 2:
-        raise NotApplicable("the data's labels give fewer than two classes")
+        raise NotApplicable(f"its parameters make fewer than two classes of the labels {', '.join(store.labels[:20])}")
 
     def cut(trace: Trace, person: int) -> Iterator[tuple[Segment, int]]:
         length = max(1, round(task.window * trace.rate))

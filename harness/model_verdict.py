@@ -12,7 +12,9 @@ _DEFAULT_UTILITY = 0.9
 def model_advice(boards: Sequence[MembershipBoard], limits: Mapping[str, float]) -> Iterator[str]:
     lines = [(board.published, line) for board in boards for line in board.lines]
     clean = [line for _, line in lines if line.undefended and line.status == "ok"]
-    if leaks := [line.membership["person"].auc for line in clean if line.membership]:
+    if any("repeatable" in line.flags for line in clean):
+        yield "A model trained without a defense can be retrained until it matches, which shows who was in its data."
+    elif leaks := [line.membership["person"].auc for line in clean if line.membership]:
         auc = max(leaks, key=lambda estimate: estimate.value)
         told = "shows who was in its training data" if auc.low > 0.5 else "was not shown to give its people away"
         yield f"A model trained without a defense {told} (AUC {auc.value:.2f}, where guessing gets 0.5)."
@@ -37,7 +39,9 @@ def model_advice(boards: Sequence[MembershipBoard], limits: Mapping[str, float])
     yield (
         f"To publish a model instead, the strongest guarantee that keeps {100 * share:g}% of the accuracy is "
         f"{published} with {line.label}: ε = {number(epsilon)} for a whole person, and {accuracy} right where always "
-        f"giving the commonest answer gets {baseline}."
+        f"giving the commonest answer gets {baseline}"
+        + (", if each person's recording has a usual mix of classes" if "own-scaling" in line.flags else "")
+        + ("; no audit tested that ε." if line.audit is None else f"; {line.note}." if line.note else ".")
     )
 
 

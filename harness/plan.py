@@ -53,6 +53,7 @@ class Plan:
     baseline: Chain  # always measured, since it decides whether a low risk means anything
     defenses: list[Chain]  # of data
     attacks: list[Spec[Attack]]
+    own_attacks: list[Spec[Attack]]  # the scenario's, whatever was added or left out
     tasks: list[Spec[Task]]
     partial: bool
     skipped: list[str]  # installed and fitting, but not run by `all` because they need parameters
@@ -193,6 +194,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     # Utility is of whole recordings, so one measurement serves every setting.
     whole = Protocol(
         background=max(protocol.background for protocol in scenario.protocols),
+        development=scenario.protocols[0].development,
         disclose=sorted({word for protocol in scenario.protocols for word in protocol.disclosed}),
     )
     task_cells = {
@@ -236,6 +238,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         baseline,
         defenses,
         attacks,
+        _ordered(own_attacks),
         tasks,
         partial,
         skipped,

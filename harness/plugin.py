@@ -62,11 +62,22 @@ class Outline:
     attributes: frozenset[str]  # the names of those disclosed
 
 
+@dataclass(frozen=True)
+class Sample:
+    """What `harness check` tries a plugin on. The default is 24 people's waves, of the first kind that it takes."""
+
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # any that it requires, or that make it quick
+    recordings: Iterable[Recording | str | Warning] | None = None  # of 24 people who differ, with labels
+    protocol: Mapping[str, Any] = field(default_factory=dict)
+    defense: Defense | None = None  # makes what the plugin takes out of the recordings
+
+
 class Plugin:
     """Parameters are the subclass's typed class fields."""
 
     name: ClassVar[str]
     citation: ClassVar[str] = ""
+    reimplements: ClassVar[bool] = False  # true of a published method that others than its authors wrote again
     kinds: ClassVar[Sequence[str] | None] = None  # the kinds of trace it accepts; None for any
 
     seed: int = 0  # set by the core, before `__init__`
@@ -78,6 +89,10 @@ class Plugin:
     def suits(cls, outline: Outline) -> bool:
         """False to be left out of `all` on such data. An attack or task that the scenario names runs regardless."""
         return True
+
+    @classmethod
+    def sample(cls) -> Sample:
+        return Sample()
 
     def check(self) -> None:
         """Raise ValueError if the parameters do not fit together. Runs before any work."""
@@ -111,6 +126,7 @@ class Attack(Learner):
 
     goal: ClassVar[str] = "identity"
     splits: ClassVar[Sequence[str] | None] = None  # the protocol splits it is meant for; None for any
+    reads_samples: ClassVar[bool] = True  # false if it looks only at what comes with them
     is_baseline: ClassVar[bool] = False  # true to run wherever it `suits`, even if the scenario does not name it
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:

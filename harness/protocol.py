@@ -59,6 +59,7 @@ class Protocol:
     infer: list[str] | None = None
     replays: Annotated[int, Field(ge=1, le=1000)] = 20
     background: Share = 0.0
+    development: bool = False
 
     absent: Share = 0.0
     validation: Annotated[float, Field(gt=0, lt=1)] = 0.16

@@ -47,6 +47,7 @@ class Hooks:
 class Registry:
     classes: dict[str, type[Plugin]] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)
+    packages: dict[str, tuple[str, str]] = field(default_factory=dict)  # for installed plugins: name and version
     files: list[Path] = field(default_factory=list)  # which workers import too
     broken: list[str] = field(default_factory=list)
 
@@ -80,7 +81,9 @@ def discover(extra: Iterable[str | Path | type[Plugin]] = ()) -> Registry:
     """Every installed plugin, and the `extra` files and classes. One that fails to load is only a warning."""
     registry = Registry()
     for point in entry_points(group="harness"):
-        _load(registry, f"{point.dist.name if point.dist else point.name} ({point.value})", point.load)
+        package = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
+        _load(registry, f"{package[0]} ({point.value})", point.load)
+        registry.packages = dict.fromkeys(registry.classes, package) | registry.packages
     for item in extra:
         if isinstance(item, type):
             try:

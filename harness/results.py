@@ -27,14 +27,19 @@ FLAGS = {
     ),
     "same-recording": "The attacker holds the clean original of the released recording, or other pieces of it.",
     "assumes-independence": "The figure takes being matched and being unique in the population for independent.",
-    "partial": "Attacks were left out, or given fewer replays than usual, so the risk may be higher.",
+    "partial": "Attacks were left out, or given fewer replays or shadow models than usual, so the risk may be higher.",
     "inconclusive": "The attacks that ran did not beat luck even on undefended data, so a low risk here shows nothing.",
     "within-person": "A task was tested on the people whom it was trained on, which overstates its utility.",
     "own-scaling": (
         "Each person's windows were scaled by their own statistics. That uses the test person's whole recording, "
         "without its labels, and counts on it holding a usual mix of classes."
     ),
+    "repeatable": (
+        "Training draws no randomness, so someone with everyone's data can train on subsets until the model matches. "
+        "Take membership as certain, whatever these attacks reach."
+    ),
     "no-window-guarantee": "Scaling by a person's statistics ties their windows together, so only a person's ε holds.",
+    "development": "Only the development split's people took part. Tune on this, and publish a run on everyone.",
     "chosen": (
         "This setting was chosen by its utility on this very data. That flatters the utility a little, and no ε covers "
         "the choice."
@@ -102,6 +107,19 @@ class Inference(Estimate):
         return min(self.sign * self.low, self.sign * self.high) > self.sign * self.baseline
 
 
+class Faced(BaseModel):
+    """One attack on one defense, at its best aid and setting. Only attacks on identity have figures."""
+
+    label: str
+    attack: str
+    attack_params: dict[str, Any]  # with `repeats`, if it ran on fewer seeds
+    knowledge: Literal["naive", "informed"]
+    status: Status
+    rank1: Estimate | None = None
+    held_out: Estimate | None = None  # on the people outside the development split, if there are enough
+    without_groups: list[float] = []  # that figure with each group of people left out, to pair it with others
+
+
 class Standing(BaseModel):
     """One defense's line on a board. An unranked one has no `rank` and no `risk`, and `note` says why."""
 
@@ -121,6 +139,8 @@ class Standing(BaseModel):
     people: int | None = None
     suppressed: int = 0
     utility: Estimate | None = None  # the share of undefended utility kept, averaged over tasks
+    utility_without_groups: list[float] = []  # as in `Faced`
+    faced: list[Faced] = []
     tasks: dict[str, Estimate] = {}  # each task's main metric, keyed like "activity macro_f1"
     baselines: dict[str, float] = {}  # what always giving the commonest answer scores, for those that are accuracies
     inferred: dict[str, Inference] = {}  # by attribute, at the attack that reveals most
@@ -250,7 +270,11 @@ class Results(BaseModel):
     other_data: dict[str, Data] = {}  # that of the `strangers` and of the `labeller`
     protocol: dict[str, Any]  # a swept value is a list
     limits: dict[str, float] = {}  # `risk`: the highest allowed; `utility`: the lowest
-    plugins: list[dict[str, Any]] = []  # role, name, all parameters, source digest and citation of each
+    plugins: list[dict[str, Any]] = []  # role, name, all parameters, source digest, package and citation of each
+    recipe: dict[str, Any] = {}  # a scenario that gives these figures again, without what could name people or files
+    bundled: str = ""  # the bundled scenario that was run, which holds the rest
+    own_attacks: list[dict[str, Any]] = []  # the scenario's, whatever was added or left out
+    hardware: str = ""
     seeds: list[int]
     versions: dict[str, str]
     started: str

@@ -23,6 +23,7 @@ from harness.defend import learns
 from harness.description import (
     describe_data,
     describe_findings,
+    describe_hardware,
     describe_plan,
     describe_plugins,
     describe_probes,
@@ -31,11 +32,13 @@ from harness.description import (
 )
 from harness.epsilon_sweeps import epsilon_sweeps
 from harness.errors import InputError
+from harness.faced import record_attacks
 from harness.load import load
 from harness.membership_board import MembershipTables
 from harness.model_verdict import model_advice
 from harness.plan import Selection, check_selection, make_plan
 from harness.plugin import Learner, Plugin
+from harness.recipe import entry_of, recipe_of
 from harness.registry import discover
 from harness.results import Results
 from harness.scenario import Reader
@@ -89,8 +92,10 @@ def run(
     outcomes = work.outcomes
 
     flags = ["simulated"] * wanted.dataset.cls.simulated + ["partial"] * plan.partial
+    flags += ["development"] * wanted.protocols[0].development
     tables = Tables(plan, outcomes, store.people + (strangers.people if strangers else 0), flags)
     boards = tables.boards()
+    record_attacks(boards[0], tables, outcomes)
     undefended = tables.standing(plan.baseline, tables.headline)
     analyst = Analyst(tables, wanted.analyses)
     members, cohorts = MembershipTables(tables, outcomes, wanted.seeds), CohortTables(tables, outcomes)
@@ -107,12 +112,16 @@ def run(
         curves=list(tables.curves()),
         flags=[flag for flag in undefended.flags if all(flag in s.flags for s in boards[0].standings)],
         notes=[*choices, *loaded.notes, *describe_plan(plan, store)],
-        failures=sorted(work.failures.union(members.failures)),
+        failures=sorted(work.failures.union(members.failures, cohorts.failures)),
         data=describe_data(wanted.dataset, store),
         other_data={role: describe_data(*other) for role, other in loaded.others.items()},
         protocol=describe_protocol(plan),
         limits=wanted.limits,
-        plugins=describe_plugins(plan),
+        plugins=describe_plugins(plan, registry),
+        recipe=recipe_of(wanted, plan),
+        bundled=reader.bundled,
+        own_attacks=[entry_of(spec) for spec in plan.own_attacks],
+        hardware=describe_hardware(),
         seeds=wanted.seeds,
         versions=describe_versions(),
         started=started.isoformat(timespec="seconds"),

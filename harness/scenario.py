@@ -92,6 +92,7 @@ class Reader:
     document: Document
     folder: Path
     registry: Registry
+    bundled: str = ""  # the scenario's name, if it is one of ours
     sources: Sources = field(default_factory=Sources)
     keys: dict[Spec[Any], Key] = field(default_factory=dict)  # where each plugin was written
     backdrop: dict[str, Any] = field(default_factory=dict)  # the first value of each parameter of that sort
@@ -113,7 +114,7 @@ class Reader:
         if not isinstance(document.data, dict):
             raise document.error((), "a scenario is a mapping with at least a `dataset:`; this is empty or has none.")
         document.data.setdefault("name", file.stem)
-        return cls(document, file.absolute().parent, registry)
+        return cls(document, file.absolute().parent, registry, file.stem * (file.absolute() in bundled.values()))
 
     def set(self, dotted: str, value: Any) -> None:
         """Change one value. An entry of a list is reached by its plugin's name, or its position from 0."""
@@ -250,6 +251,10 @@ class Reader:
         rule = Choose(**sweep(Choose, "`choose`", written, self.document, where, allowed=False)[0])
         if rule.parameter in step:
             raise self.document.error(where, f"'{rule.parameter}' is both given and chosen; list the defense twice.")
+        if rule.parameter != "epsilon" and not rule.among:
+            raise self.document.error(where, "give the values as `among`, from the strongest setting to the weakest.")
+        if rule.parameter == "epsilon" and list(rule.values) != sorted(rule.values):
+            raise self.document.error(where, "`among` must run from the strongest setting: the smallest ε first.")
         if not rule.task and not 0 <= rule.limit <= 1:
             raise self.document.error(where, "without a `task`, the limit is a share of the utility, from 0 to 1.")
 
@@ -285,6 +290,8 @@ class Reader:
             self.document.data["protocol"] = {"split": self.document.data["protocol"]}
         protocols = {repr(given): Protocol(**given) for given in self._section(Protocol, "protocol")}.values()
         try:
+            if len({protocol.development for protocol in protocols}) > 1:
+                raise ValueError("`development` cannot be swept; run the scenario twice")
             for protocol in protocols:
                 protocol.check()
         except ValueError as error:

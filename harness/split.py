@@ -14,6 +14,7 @@ from harness.errors import InputError, did_you_mean
 from harness.fingerprint import COPIED, STRETCH, places_in
 from harness.narrow import as_day, day_share, limited, livelier
 from harness.protocol import CLOCK_WORDS, Protocol
+from harness.resampling import development_people
 from harness.sides import (
     Side,
     across_named_sessions,
@@ -55,9 +56,10 @@ class Split:
 
 def split(store: Store, protocol: Protocol, seed: int) -> Split:
     _refuse_unknown_words(store, protocol)
-    background, everyone = set_aside(store, protocol.background, seed)
+    background, everyone = set_aside(store, protocol, seed)
     if len(everyone) < 2:
-        raise InputError(f"`background` leaves {len(everyone)} of {store.people} people, and at least two are needed.")
+        cause = "`development`" if protocol.development else "`background`"
+        raise InputError(f"{cause} leaves {len(everyone)} of {store.people} people, and at least two are needed.")
     wanted = protocol.labels or (
         protocol.known_labels + protocol.released_labels if protocol.known_labels and protocol.released_labels else None
     )
@@ -109,11 +111,16 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
     return Split(name, known, released, background, *roles, disclosed, inferred, unscored, share, left_out)
 
 
-def set_aside(store: Store, share: float, seed: int) -> tuple[Side, Side]:
-    """The background people, and everyone else."""
-    order = np.random.default_rng(derive_seed(seed, "background")).permutation(store.people)
-    chosen = set(order[: max(1, round(share * store.people)) if share else 0].tolist())
-    others = by_person(store.bouts)
+def set_aside(store: Store, protocol: Protocol, seed: int) -> tuple[Side, Side]:
+    """The background people, and everyone else who takes part."""
+    people, share = (
+        development_people(store.people) if protocol.development else range(store.people),
+        protocol.background,
+    )
+    order = np.random.default_rng(derive_seed(seed, "background")).permutation(people)
+    chosen = set(order[: max(1, round(share * len(people))) if share else 0].tolist())
+    everyone = by_person(store.bouts)
+    others = {person: everyone[person] for person in people}
     return {person: others.pop(person) for person in sorted(chosen)}, others
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from harness.defend import folds, require_kind
 from harness.errors import ContractError, NotApplicable
 from harness.pictures import cohort_pictures
 from harness.plugin import Example, Task
-from harness.resampling import person_weights
+from harness.resampling import DRAWS, groups_of, person_weights
 from harness.scores import Floats
 from harness.store import Store
 from harness.trace import Trace
@@ -73,11 +74,18 @@ def resampled(
     if len({tally.shape for tally in tallies.values()}) > 1:
         raise ContractError(f"task '{task.name}' returned tallies of different shapes")
     weights = person_weights(population)[:, people]
+    without = [~np.isin(np.arange(len(people)), group) for group in groups_of(people)]
+    weights = np.vstack([weights, *without])
     means = np.tensordot(weights / weights.sum(axis=1, keepdims=True), [tallies[person] for person in people], axes=1)
-    figures = [metrics(mean) for mean in means]
+    figures = [metrics(mean) for mean in means[: DRAWS + 1]]
+    with np.errstate(all="ignore"), suppress(NotApplicable, ZeroDivisionError):  # one group may hold all of a class
+        rest = [metrics(mean) for mean in means[DRAWS + 1 :]]
+        figures += rest if np.isfinite([list(row.values()) for row in rest]).all() else []
     arrays = {name: np.array([row[name] for row in figures], dtype=np.float64) for name in figures[0]}
     if task.metric not in arrays:
         raise ContractError(f"task '{task.name}' did not return its metric '{task.metric}'")
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ContractError(f"task '{task.name}' returned figures that are NaN or infinite")
-    return Outcome(facts={"people": people, "metrics": list(arrays)}, arrays={"draws": np.array(list(arrays.values()))})
+    draws = np.array(list(arrays.values()))[:, : DRAWS + 1]
+    facts = {"people": people, "metrics": list(arrays)}
+    return Outcome(facts=facts, arrays={"draws": draws, "without_groups": arrays[task.metric][DRAWS + 1 :]})

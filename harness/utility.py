@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,6 +18,7 @@ from harness.scores import Floats
 @dataclass(frozen=True)
 class Used(Measured):
     gain: Floats = field(default_factory=lambda: np.empty(0))  # the main metric from worst (0) to best (1), resampled
+    gain_without_groups: Floats = field(default_factory=lambda: np.empty(0))  # each of `groups_of` left out in turn
     people: int = 0
     flags: Sequence[str] = ()
     pictures: Sequence[list[str]] = ()  # before and after, as in `Picture.rows`
@@ -30,6 +31,8 @@ def measure_task(outcomes: Sequence[Outcome], task: type[Task]) -> Used:
     draws = dict(zip(outcomes[0].facts["metrics"], np.mean([o.arrays["draws"] for o in outcomes], axis=0), strict=True))
     blind = round(float(draws["majority_accuracy"][0]), 10) if "majority_accuracy" in draws else None
     chances = {"accuracy": blind, "shuffled_accuracy": blind}
+    partial = [outcome.arrays["without_groups"] for outcome in outcomes]
+    without = np.mean(partial, axis=0) if len({len(own) for own in partial}) == 1 else np.empty(0)
     return Used(
         "ok",
         figures={
@@ -37,6 +40,7 @@ def measure_task(outcomes: Sequence[Outcome], task: type[Task]) -> Used:
             for name, own in draws.items()
         },
         gain=(draws[task.metric] - task.worst) / (task.best - task.worst),
+        gain_without_groups=(without - task.worst) / (task.best - task.worst),
         people=people,
         flags=outcomes[0].facts.get("flags", ()),
         pictures=[
@@ -47,11 +51,21 @@ def measure_task(outcomes: Sequence[Outcome], task: type[Task]) -> Used:
 
 def utility_kept(defended: Sequence[Used], undefended: Sequence[Used]) -> Estimate | None:
     """The mean over tasks, each from 0 to 1. A task that the release can no longer serve counts as 0."""
-    shares = [
-        np.clip(own.gain / np.maximum(clean.gain, 1e-9), 0, 1) if own.status == "ok" else np.zeros_like(clean.gain)
+    shares = _shares(defended, undefended, lambda used: used.gain)
+    return bootstrap_interval(shares, max(used.people for used in undefended), 0, 1) if len(shares) else None
+
+
+def utility_without_groups(defended: Sequence[Used], undefended: Sequence[Used]) -> list[float]:
+    return [round(float(share), 4) for share in _shares(defended, undefended, lambda used: used.gain_without_groups)]
+
+
+def _shares(defended: Sequence[Used], undefended: Sequence[Used], gain: Callable[[Used], Floats]) -> Floats:
+    pairs = [
+        (gain(own) if own.status == "ok" else np.zeros_like(gain(clean)), gain(clean))
         for own, clean in zip(defended, undefended, strict=True)
         if clean.status == "ok" and clean.gain[0] > 0
     ]
-    if not shares or any(used.status == "failed" for used in (*defended, *undefended)):
-        return None
-    return bootstrap_interval(np.mean(shares, axis=0), max(used.people for used in undefended), 0, 1)
+    failed = any(used.status == "failed" for used in (*defended, *undefended))
+    if failed or len({len(gains) for pair in pairs for gains in pair}) != 1:
+        return np.empty(0)
+    return np.asarray(np.mean([np.clip(own / np.maximum(clean, 1e-9), 0, 1) for own, clean in pairs], axis=0))

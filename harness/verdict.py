@@ -8,7 +8,7 @@ from harness.results import Estimate, Standing
 _LUCK_P = 0.05  # above this, a defense's risk cannot be told from luck
 _DEFAULT_LIMIT = 0.2
 _CLEARLY = 0.05  # a difference in risk that is worth a word
-_USELESS = 0.25  # of the utility
+USELESS = 0.25  # of the utility
 
 
 def verdict(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float], probe: str) -> str:
@@ -75,7 +75,7 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
             f"No defense tested{aside} meets your limits (the closest, {best.label}, is safe enough but has {kept}), "
             "so try others or do not publish this data openly."
         )
-    if "utility" not in limits and best.utility and best.utility.value < _USELESS:
+    if "utility" not in limits and best.utility and best.utility.value < USELESS:
         return (
             f"The defenses{aside} that keep the risk {goal} destroy the data (the best, {best.label}, has {kept}), so "
             "share it under controlled access rather than openly."

@@ -19,7 +19,7 @@ def whole_recordings(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], 
     """Everyone outside the background: their recordings and their clean traces, with the prepared defense."""
     set_apart, everyone = (
         {person: in_days(bouts, store.rate) for person, bouts in side.items()}
-        for side in set_aside(store, cell.protocol.background, cell.seed)
+        for side in set_aside(store, cell.protocol, cell.seed)
     )
     disclosed = cell.protocol.disclosed
     background, clean = (

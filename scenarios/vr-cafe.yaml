@@ -1,7 +1,13 @@
 # Head and hand tracking in a virtual café: the paper's noise on trajectories and maps, beside one map of the cohort
 dataset: vr-cafe
 protocol: {split: leave-one-out}
-attacks: [vr-features, vr-lstm, heat-map-cnn, map-matcher, map-membership, metadata]
+attacks:
+  - vr-features
+  - map-matcher
+  - metadata
+  - {name: vr-lstm, repeats: 2}
+  - {name: heat-map-cnn, repeats: 2}
+  - {name: map-membership, repeats: 1}
 defenses:
   - none
   - normalize-body

@@ -62,15 +62,17 @@ class Idle(TrainingDefense):
 
 
 class Boastful(TrainingDefense):
-    """Trains plainly and claims ε = 1."""
+    """Trains plainly and claims an ε."""
 
     name = "boastful"
+
+    claim: float = 1.0
 
     def train(self, network, windows, recipe, rng):
         from harness.kit.recipes import trained
 
         trained(lambda: network, windows, recipe, None, 0)
-        return Guarantee(1, self.unit, 1, 1e-5, 1e-5)
+        return Guarantee(self.claim, self.unit, self.claim, 1e-5, 1e-5)
 
 
 class Diary(TrainingDefense):

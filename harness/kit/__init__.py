@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from harness.kit.smoothing import lowess, nonlocal_means
     from harness.kit.units import one_g
     from harness.kit.windowing import window_starts, windows
+    from harness.kit.wrappers import ClassifierAttack, NetworkAttack
 else:  # hidden from type checkers, which would otherwise accept any misspelt name
 
     def __getattr__(name: str) -> object:
@@ -58,6 +59,8 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import units as module
             case "window_starts" | "windows":
                 from harness.kit import windowing as module
+            case "ClassifierAttack" | "NetworkAttack":
+                from harness.kit import wrappers as module
             case _:
                 raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = getattr(module, name)
@@ -70,7 +73,9 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
 __all__ = [
     "AttributeMatcher",
     "Bins",
+    "ClassifierAttack",
     "Forests",
+    "NetworkAttack",
     "Ranks",
     "Resampled",
     "at_rate",

@@ -13,7 +13,8 @@ UTILITY = (
 MEMBERSHIP = (
     "Can an attacker who holds everyone's data tell who, or which window, was used? Guessing has an AUC of 0.5 and a "
     "TPR (true positive rate) of 1% at 1% false positives; the bounds are the most that the guarantee allows, which a "
-    "measurement can pass by luck. The audit is an experiment that shows ε to be at least so large."
+    "measurement can pass by luck. The audit is an experiment that shows ε to be at least so large; "
+    "it can show no more than it does without a defense."
 )
 IN_THE_COHORT = (
     "Can an attacker who holds everyone's data tell who is in a release of half of them? Guessing has an AUC of 0.5 "
@@ -57,7 +58,7 @@ def remarks(results: Results) -> list[str]:
     """Why figures are missing, and which lines a flag is about."""
     lines = [(board.published, line) for board in results.membership for line in board.lines]
     notes = [f"{published} on {line.label}: {line.note}." for published, line in lines if line.note]
-    for flag in ("own-scaling", "no-window-guarantee", "chosen"):
+    for flag in ("repeatable", "own-scaling", "no-window-guarantee", "chosen"):
         if labels := dict.fromkeys(line.label for _, line in lines if flag in line.flags):
             notes.append(f"The flag {flag} is on: {'; '.join(labels)}.")
     return notes

@@ -20,6 +20,7 @@ CAVEATS = (
     "partial",
     "inconclusive",
     "suppressed",
+    "development",
     "chosen",
 )  # flags without which a risk would be misread
 

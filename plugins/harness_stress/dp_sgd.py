@@ -19,6 +19,7 @@ class DpSgd(TrainingDefense):
     """Publish only a model, trained with Opacus on clipped and noised gradients."""
 
     name = "dp-sgd"
+    reimplements = True
     citation = "Abadi et al. 2016, ACM CCS; Yousefpour et al. 2021, Opacus"
 
     epsilon: Annotated[float, Field(ge=0.01, le=1000, title="ε", description="For one unit and one model")] = 1.0

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from harness import Segment, Trace, kit
+from harness import ContractError, Segment, Trace, kit
 from harness_vr.poses import Floats, Part, is_tracked, positions, spans
 
 HEAT_MAP = "heat-map"
@@ -78,7 +78,7 @@ def maps_in(trace: Trace) -> Floats:
     side = len(trace.channels)
     if any(segment.length != side for segment in trace.segments):
         # Not NotApplicable: scraps of maps would slip past every attack and pass for privacy.
-        raise ValueError("heat maps must stay whole; use `probe: person` or `probe: recording`")
+        raise ContractError("heat maps must stay whole; use `probe: person` or `probe: recording`")
     return trace.values.reshape(-1, side, side)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from harness import NotApplicable, Trace
 
+PAPER = "Sun, Wang, Xue and Chen 2024"
 POSE = "pose"
 Part = Literal["head", "left", "right"]
 PARTS: tuple[Part, ...] = ("head", "left", "right")

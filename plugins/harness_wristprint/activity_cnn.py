@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Example, Segment, Task, Trace, kit
+from harness import Example, Sample, Segment, Task, Trace, kit
 from harness_wristprint.segmenting import filling, typical_length
 
 _RATE = 20.0  # at most: that of the paper's training data
@@ -21,6 +21,7 @@ class ActivityCnn(Task):
     """Classify 20-second windows by label, with WristPrint's CNN on the magnitude of acceleration."""
 
     name = "activity-cnn"
+    reimplements = True
     citation = "Saleheen et al. 2021, WristPrint, ACM CCS, section 6.5"
     kinds = ("acceleration",)
     needs_labels = True
@@ -31,6 +32,10 @@ class ActivityCnn(Task):
     ] = "unseen-people"
     window: Annotated[float, Field(gt=0, description="Seconds in a window; fewer where recordings are shorter")] = 20
     steps: Annotated[int, Field(ge=1, description="Training batches of 64 windows")] = 1200
+
+    @classmethod
+    def sample(cls) -> Sample:
+        return Sample({"steps": 20})
 
     @property
     def within_person(self) -> bool:

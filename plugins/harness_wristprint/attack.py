@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Attack, People, Trace, kit
+from harness import Attack, People, Sample, Trace, kit
 from harness_wristprint.segmenting import Samples, complete_minutes, typical_length, windows
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class WristPrint(Attack):
     """A convolutional and recurrent network names each window's person, and boosting pools its answers."""
 
     name = "wristprint"
+    reimplements = True
     citation = "Saleheen et al. 2021, WristPrint, ACM CCS"
     kinds = ("acceleration", "signal")
 
@@ -56,6 +57,10 @@ class WristPrint(Attack):
     steps: Annotated[
         int | None, Field(ge=1, description="Training steps at most; by default 150 to 8,000, by the gallery's size")
     ] = None
+
+    @classmethod
+    def sample(cls) -> Sample:
+        return Sample({"steps": 100})
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         from harness_wristprint import base_model

@@ -50,9 +50,11 @@ def test_nothing_is_chosen_where_no_setting_is_useful_enough():
     [
         ({"choose": CHOOSE | {"task": "drfit"}}, "tasks, which are: 'drift'"),
         ({"choose": CHOOSE | {"parameter": "buy"}}, "no parameter 'buy'"),
+        ({"choose": CHOOSE | {"among": [1, 2, 3, 9]}}, "from the strongest to the weakest"),
+        ({"choose": {"parameter": "by", "limit": 0.5}}, "give the values as `among`"),
         ({"choose": CHOOSE, "by": 2}, "both given and chosen"),
         ({"choose": "by"}, "write it once"),
-        ({"choose": {"parameter": "by", "limit": 80}}, "from 0 to 1"),
+        ({"choose": {"parameter": "by", "among": [2, 1], "limit": 80}}, "from 0 to 1"),
     ],
 )
 def test_a_choice_that_cannot_be_made_says_why(entry, message):

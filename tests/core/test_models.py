@@ -39,7 +39,7 @@ def test_a_model_that_memorises_noise_gives_its_members_away_and_one_that_ignore
             assert row(results, "auc", plugin=attack, defense="none", setting=setting).low > 0.55
             assert row(results, "auc", plugin=attack, defense="idle", setting=setting).value == pytest.approx(0.5)
         assert line(results, "idle").membership[unit].tpr.value == pytest.approx(0.01)
-    assert "shows who was in its training data" in results.verdict
+    assert "who was in its" in results.verdict
     results.save(tmp_path)
     assert Results.load(tmp_path) == results
     assert "secret" not in "".join(file.read_text() for file in tmp_path.iterdir())
@@ -135,3 +135,16 @@ def test_what_cannot_work_is_refused_before_any_training(scenario, message):
 def test_a_persons_own_scaling_gives_each_input_zero_mean_and_unit_spread():
     scaled = Mood().personalise(np.array([[1, 5], [3, 5]], np.float32))
     np.testing.assert_allclose(scaled, [[-1, 0], [1, 0]], atol=2e-3)
+
+
+def test_attacks_alone_refute_a_false_guarantee_and_few_shadows_are_partial():
+    task = {"name": "mood", "width": 40, "epochs": 40, "shadows": 16}
+    results = run_models(
+        dataset={"name": "moods", "effect": 0},
+        tasks=[task],
+        attacks=["blind", "likelihood-ratio"],
+        defenses=[{"name": "boastful", "claim": 0.01}],
+    )
+    assert (line(results, "boastful").status, line(results, "boastful").privacy) == ("failed", None)
+    assert "partial" in line(results, "none").flags
+    assert "repeatable" not in line(results, "none").flags  # it starts from random weights

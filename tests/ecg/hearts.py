@@ -2,20 +2,8 @@
 
 import numpy as np
 
-from harness import Dataset, Recording, Trace
-from harness_ecg.leads import STANDARD
-
-# The P, Q, R, S and T waves: seconds from the R peak, width in seconds, and height in mV.
-WAVES = np.array([[-0.17, 0.025, 0.12], [-0.025, 0.008, -0.15], [0, 0.01, 1], [0.03, 0.01, -0.3], [0.27, 0.05, 0.3]])
-
-
-def heartbeats(person, peaks, seconds=10, rate=250, leads=3, identity=1.0, noise=0.01, seed=0):
-    """Each lead of each person has waves of its own heights."""
-    heights = WAVES[:, 2:] * (1 + 0.4 * identity * np.random.default_rng(person).normal(size=(5, leads)))
-    since = np.arange(round(seconds * rate))[:, None, None] / rate - np.asarray(peaks)[:, None]
-    values = np.exp(-0.5 * ((since - WAVES[:, 0]) / WAVES[:, 1]) ** 2).sum(axis=1) @ heights
-    values += np.random.default_rng([person, seed]).normal(0, noise, values.shape)
-    return Trace(values, rate, "ecg", "mV", STANDARD[:leads])
+from harness import Dataset, Recording
+from harness_ecg.samples import heartbeats
 
 
 def steady(person=0, bpm=60, seconds=10, **options):

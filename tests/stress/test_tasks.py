@@ -60,6 +60,7 @@ def test_wesad_meets_its_marks_with_the_recommended_model(real_data):
     results = harness.run("wesad", set=changes, attacks=["features", "shadow-regression"])
     clean, window_level, person_level = results.membership[0].lines
     assert results.failures == []
+    assert ["repeatable" in one.flags for one in (clean, window_level, person_level)] == [True, False, False]
     assert row(results, "risk", defense="none").value > 0.9
     assert clean.figures["majority_accuracy"].value == pytest.approx(0.70, abs=0.005)
     for one, least in ((clean, 0.95), (window_level, 0.88), (person_level, 0.86)):

@@ -40,6 +40,16 @@ def test_routes_are_told_from_paths_and_maps_but_not_from_noise():
     assert "<figure>" in results._repr_html_()
 
 
+def test_maps_that_no_attack_read_are_unranked():
+    [standing] = run(attacks=[ON_POSES[0], "metadata"], defenses=[MAPS]).boards[0].standings
+    assert (standing.status, standing.risk) == ("not_applicable", None)
+
+
+def test_no_epsilon_is_stated_for_groups_that_would_form_anew_without_a_person():
+    chain = [{"name": "pool", "size": 2}, {"name": "cohort-heat-map", "room": ROOM}]
+    assert run(attacks=["metadata"], defenses=[{"chain": chain}]).membership[0].lines[0].privacy is None
+
+
 def test_maps_cut_into_scraps_fail_and_are_not_called_private():
     scenario = {"dataset": SMALL, "attacks": ["map-matcher"], "defenses": [MAPS], "protocol": {"probe": 7}}
     [standing] = harness.run(scenario, jobs=1).boards[0].standings

@@ -66,6 +66,13 @@ def test_a_lost_hand_is_never_blended_with_a_tracked_one(tmp_path):
     assert set(positions(recording.trace, "left")[:, 1].round(4)) == {0, 1}
 
 
+def test_hands_under_other_names_can_be_pointed_out_and_slow_seconds_stay_seconds(tmp_path):
+    columns = {"time_s": np.arange(200)} | PLACE | named("controller1_pos_{}", "xyz", HEAD - 0.5)
+    [recording] = read(tmp_path, columns, parts={"left": "Controller1"}, hands=False)
+    assert recording.trace.rate == 1
+    assert positions(recording.trace, "left") == pytest.approx(HEAD - 0.5, abs=1e-4)
+
+
 def test_columns_or_folders_say_who_is_who(tmp_path):
     both = {name: np.tile(column, 2) for name, column in PLAIN.items()} | {"Who": ["a"] * 200 + [" b"] * 200}
     assert [one.person for one in read(tmp_path, both, path=tmp_path / "ann.csv", subject="who")] == ["a", "b"]
@@ -87,6 +94,9 @@ def test_columns_or_folders_say_who_is_who(tmp_path):
         (PLAIN | {"head_pos_y": 0 * TIMES}, "Set `units` and `up`"),
         (PLAIN | {"left_hand_pos_x": TIMES}, "no such column for y"),
         (PLAIN | named("left_glove_pos_{}", "xyz", HEAD), "unknown name"),
+        (PLAIN | named("controller1_{}", "xyz", HEAD), "unknown name"),
+        (PLAIN | {"time": np.arange(200) * 166_667}, "Set `time_unit`"),
+        (PLAIN | {"head_pos_y": 1 + 0 * TIMES, "head_pos_z": 1.6 + 0 * TIMES}, "Set `units` and `up`"),
         (PLAIN | {"head_rot_w": 9 + TIMES}, "no quaternion"),
         (PLAIN | {"head_pos_x": ["oops", *map(str, TIMES[1:])]}, "line 2"),
     ],

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Attack, People, Trace, kit
+from harness import Attack, People, Sample, Trace, kit
 from harness_basics.attacks.averages import Averages
 from harness_basics.attacks.panel import Panel
 from harness_basics.signals import describe, window_length
@@ -32,6 +32,10 @@ class Features(Attack):
     window: Annotated[float | None, Field(gt=0, description="Seconds in the long window; by default about 5")] = None
     trees: Annotated[int, Field(ge=0, description="Extra trees for each of the two window lengths")] = 50
     windows: Annotated[int, Field(ge=1, description="Training windows a person, roughly, for each length")] = 500
+
+    @classmethod
+    def sample(cls) -> Sample:
+        return Sample({"trees": 10, "windows": 100})
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         gallery = [kit.at_rate(trace, gallery[0].rate) for trace in gallery]

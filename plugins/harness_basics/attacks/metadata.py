@@ -14,6 +14,7 @@ class Metadata(Attack):
     """Link probes by their lengths, gaps and disclosed clock alone, without looking at a sample."""
 
     name = "metadata"
+    reads_samples = False
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         # A probe may be a whole record, one session or one recording, so each is a reference.

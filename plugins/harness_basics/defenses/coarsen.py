@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Trace, kit
+from harness import Defense, Sample, Trace, kit
 
 
 class Downsample(Defense):
@@ -16,6 +16,10 @@ class Downsample(Defense):
 
     rate: Annotated[float | None, Field(gt=0, description="Samples a second; slower data is left as it is")] = None
     factor: Annotated[float | None, Field(ge=1, description="Divide the rate by this")] = None
+
+    @classmethod
+    def sample(cls) -> Sample:
+        return Sample({"factor": 2})
 
     def check(self) -> None:
         if (self.rate is None) == (self.factor is None):
@@ -32,6 +36,10 @@ class Quantize(Defense):
     name = "quantize"
 
     step: Annotated[float, Field(gt=0, description="In the signal's units")]
+
+    @classmethod
+    def sample(cls) -> Sample:
+        return Sample({"step": 0.5})
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:

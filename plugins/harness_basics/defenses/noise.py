@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Guarantee, Segment, Trace, kit
+from harness import Defense, Guarantee, Sample, Segment, Trace, kit
 
 
 class Gaussian(Defense):
@@ -16,6 +16,10 @@ class Gaussian(Defense):
     name = "gaussian"
 
     scale: Annotated[float, Field(gt=0, description="Standard deviation, in the signal's units")]
+
+    @classmethod
+    def sample(cls) -> Sample:
+        return Sample({"scale": 1})
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:
@@ -37,6 +41,10 @@ class Laplace(Defense):
     seconds: Annotated[
         float | None, Field(gt=0, description="A window's length, or the most that a recording or person releases")
     ] = None
+
+    @classmethod
+    def sample(cls) -> Sample:
+        return Sample({"epsilon": 1, "bounds": [-4, 4]})
 
     def check(self) -> None:
         if (self.scale is None) == (self.epsilon is None):

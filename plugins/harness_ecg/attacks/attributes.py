@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import AttributeAttack, Trace
+from harness import AttributeAttack, Sample, Trace
 from harness_ecg.attacks.discriminant import shapes
 from harness_ecg.attacks.ecg_attack import EcgAttack
 from harness_ecg.description import describe_intervals
@@ -23,6 +23,12 @@ class EcgAttributes(AttributeAttack, EcgAttack):
     """Infer sex, age or another attribute from the median beat and the intervals, by kernel ridge regression."""
 
     name = "ecg-attributes"
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample()
 
     def encode(self, trace: Trace) -> Blocks:
         found = sessions(trace, self.stages)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import People, Trace
+from harness import People, Sample, Trace
 from harness_ecg.attacks.ecg_attack import EcgAttack, require_leads, some_replays
 from harness_ecg.beats import Samples
 from harness_ecg.preparation import BEAT_SAMPLES, BEATS, between_peaks, cleaned_runs
@@ -20,6 +20,7 @@ class EcgCnn(EcgAttack):
     """Classify R-to-R beats of 1 to 12 leads with the paper's convolutional network, and pool them over a probe."""
 
     name = "ecg-cnn"
+    reimplements = True
     citation = "Ghazarian, Zheng, Struppa and Rakovski 2022, IEEE Access 10: 68711"
 
     steps: Annotated[
@@ -28,6 +29,12 @@ class EcgCnn(EcgAttack):
     dense_steps: Annotated[
         int | None, Field(ge=1, description="Those of the dense layers; by default 25 passes, and at least 500")
     ] = None
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample(steps=30, dense_steps=80)
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         from harness_ecg.attacks import network

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from harness import Attack, People, Trace
+from harness import Attack, People, Sample, Trace
 from harness_ecg.attacks.ecg_attack import require_leads
 from harness_ecg.beats import Samples, find_beats, resampled
 from harness_ecg.preparation import ECG, both_ways
@@ -34,6 +34,12 @@ class EcgMatched(Attack):
 
     name = "ecg-matched"
     kinds = (ECG,)
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample()
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         replays: dict[int, list[Trace]] = defaultdict(list)

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import People, Trace
+from harness import People, Sample, Trace
 from harness_ecg.attacks.discriminant import Discriminant, Floats, means_by, unit
 from harness_ecg.attacks.ecg_attack import EcgAttack, require_leads, some_replays
 from harness_ecg.beats import Samples
@@ -23,6 +23,12 @@ class EcgTemplate(EcgAttack):
     """Compare median beats after a linear discriminant that has learned to ignore what changes between visits."""
 
     name = "ecg-template"
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample()
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         found, owners = self._sessions(gallery, people)
@@ -78,6 +84,12 @@ class EcgEmbedding(EcgTemplate):
     name = "ecg-embedding"
 
     steps: Annotated[int, Field(ge=1, description="Training steps of 128 simulated visits, at most")] = 1500
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample(steps=50)
 
     def prepare(self, traces: Sequence[Trace], people: People) -> None:
         self._learn(*self._sessions(traces, people), traces[0].channels)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Trace
+from harness import Defense, Sample, Trace
 from harness_ecg.beats import Samples, find_beats
 from harness_ecg.preparation import BEATS, ECG, at_places
 
@@ -39,6 +39,12 @@ class NormalizeRate(Defense):
     kinds = (ECG,)
 
     bpm: Annotated[float, Field(ge=20, le=300, description="The heart rate that everyone gets")] = 70
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample()
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:

@@ -4,7 +4,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, NotApplicable, Trace
+from harness import Defense, NotApplicable, Sample, Trace
 from harness_ecg.leads import lead_name
 from harness_ecg.preparation import BEATS, ECG
 
@@ -17,6 +17,12 @@ class RemoveLeads(Defense):
 
     keep: Annotated[tuple[str, ...], Field(description="The leads to release")] = ()
     drop: Annotated[tuple[str, ...], Field(description="The leads to withhold")] = ()
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample()
 
     def check(self) -> None:
         if self.keep and self.drop:

@@ -3,7 +3,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, NotApplicable, Task, Trace
+from harness import Example, NotApplicable, Sample, Task, Trace
 from harness_ecg.beats import find_beats
 from harness_ecg.preparation import ECG
 
@@ -17,6 +17,12 @@ class HeartRate(Task):
     kinds = (ECG,)
     metric = "relative_error"
     worst, best = 1.0, 0.0
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample()
 
     def fit(self, examples: Sequence[Example]) -> None:
         some = examples[:: len(examples) // _PEOPLE_TO_LEARN_FROM + 1]

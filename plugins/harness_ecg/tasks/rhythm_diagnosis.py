@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, Task, Trace, kit
+from harness import Example, Sample, Task, Trace, kit
 from harness_ecg.description import describe_rhythm
 from harness_ecg.preparation import ECG
 from harness_ecg.waves import sessions
@@ -22,6 +22,12 @@ class RhythmDiagnosis(Task):
     kinds = (ECG,)
     metric = "macro_f1"
     needs_labels = True
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample()
 
     def fit(self, examples: Sequence[Example]) -> None:
         from sklearn.ensemble import ExtraTreesClassifier

@@ -10,6 +10,7 @@ class Demographics(Attack):
     """Link probes by their disclosed attributes alone. It runs wherever any are disclosed."""
 
     name = "demographics"
+    reads_samples = False
     citation = "Na et al. 2018, JAMA Network Open 1(8): e186040"
     is_baseline = True
 

@@ -18,6 +18,7 @@ class LinkageForest(GroupedLinkage):
     """A random forest on days of binned activity, for each combination of disclosed attributes."""
 
     name = "linkage-rf"
+    reimplements = True
 
     trees: Annotated[int, Field(ge=1, description="Trees in each forest")] = 500
     candidates: Annotated[

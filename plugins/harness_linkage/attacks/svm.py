@@ -28,6 +28,7 @@ class LinkageSvm(GroupedLinkage):
     """A linear support vector machine on days of binned activity, for each combination of disclosed attributes."""
 
     name = "linkage-svm"
+    reimplements = True
 
     model: Annotated[Model | None, Field(description="The liblinear type; by default chosen by cross-validation")] = (
         None

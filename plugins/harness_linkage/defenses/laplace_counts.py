@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Defense, Guarantee, Segment, Trace, kit
+from harness import Defense, Guarantee, Sample, Segment, Trace, kit
 from harness_linkage.days import DAY, is_intensity
 from harness_linkage.defenses.timeline import day_parts
 
@@ -33,6 +33,12 @@ class LaplaceCounts(Defense):
     days: Annotated[
         int | None, Field(ge=1, description="The most days that a person releases; later ones are left out")
     ] = None
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_linkage.samples import days_sample
+
+        return days_sample(bound=500_000)
 
     def check(self) -> None:
         if self.unit == "person" and self.days is None:

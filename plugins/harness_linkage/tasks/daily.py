@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Example, NotApplicable, Outline, Task, Trace
+from harness import Example, NotApplicable, Outline, Sample, Task, Trace
 from harness_linkage import days
 
 Floats = NDArray[np.float64]
@@ -32,6 +32,12 @@ class DailyTask(Task):
     kinds = days.KINDS
 
     channel: Annotated[str | None, Field(description="The channel to measure; by default the first")] = None
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_linkage.samples import days_sample
+
+        return days_sample()
 
     @classmethod
     def suits(cls, outline: Outline) -> bool:

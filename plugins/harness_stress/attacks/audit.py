@@ -20,6 +20,7 @@ class CanaryAudit(Audit):
     """Plant canaries in training, and bound ε from below by how many can be told from the model."""
 
     name = "canary-audit"
+    reimplements = True
     citation = "Steinke, Nasr and Jagielski 2023, Privacy auditing with one (1) training run, NeurIPS"
 
     canaries: Annotated[int, Field(ge=10, le=100_000, description="1,000 can show an ε of about 4 at most")] = 1000

@@ -10,6 +10,7 @@ class LikelihoodRatio(MembershipAttack):
     """Compare each window's margin with those of shadow models that were and were not trained on it."""
 
     name = "likelihood-ratio"
+    reimplements = True
     citation = "Carlini, Chien, Nasr, Song, Terzis and Tramèr 2022, IEEE S&P"
 
     def guess(self, margins: Floats, shadows: Shadows) -> Floats:

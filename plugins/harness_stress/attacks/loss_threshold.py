@@ -10,6 +10,7 @@ class LossThreshold(MembershipAttack):
     """Take a window, or a person, for a member where the model's loss is low."""
 
     name = "loss-threshold"
+    reimplements = True
     citation = "Yeom, Giacomelli, Fredrikson and Jha 2018, IEEE CSF"
 
     def guess(self, margins: Floats, shadows: Shadows) -> Floats:

@@ -119,8 +119,12 @@ def clipping_for(network: nn.Module, sample: Batch) -> Callable[[Sums, nn.Module
             parameter.add_(0.05 * torch.randn_like(parameter))
     state = [buffer.clone() for buffer in trial.buffers()]
     expected, found = ({p: torch.zeros_like(p) for p in trial.parameters() if p.requires_grad} for _ in range(2))
-    add_in_turn(expected, trial, sample, 1e-3)
-    if not all(map(torch.equal, state, trial.buffers())):
+    normalises = any(
+        isinstance(m, nn.modules.batchnorm._BatchNorm) and m.track_running_stats for m in trial.modules() if m.training
+    )
+    if not normalises:
+        add_in_turn(expected, trial, sample, 1e-3)
+    if normalises or not all(map(torch.equal, state, trial.buffers())):
         raise ContractError("the network keeps statistics of its data, as BatchNorm does, which no noise covers")
     try:
         add_together(found, trial, sample, 1e-3)

@@ -19,6 +19,7 @@ class StressTransformer(StressTask):
     """Stress from the spectra of six wrist signals, by a transformer."""
 
     name = "stress-transformer"
+    reimplements = True
     citation = "Lange, Degenkolb and Rahm 2023, Privacy-Preserving Stress Detection Using Smartwatch Health Data"
 
     preset: Annotated[

@@ -6,18 +6,26 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Attack, People, Trace
+from harness import Attack, People, Sample, Trace
 from harness_vr.maps import HEAT_MAP, maps_in
-from harness_vr.poses import Floats
+from harness_vr.poses import PAPER, Floats
 
 
 class HeatMapCnn(Attack):
     """Two convolutions and three dense layers on each map. A probe's maps add their log-probabilities."""
 
     name = "heat-map-cnn"
+    reimplements = True
+    citation = PAPER
     kinds = (HEAT_MAP,)
 
     steps: Annotated[int, Field(ge=1, description="Training batches")] = 400
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import map_sample
+
+        return map_sample(steps=150)
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         from harness.kit import training

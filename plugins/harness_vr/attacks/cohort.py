@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import CohortAttack, Trace
+from harness import CohortAttack, Sample, Trace
 from harness_vr.maps import HEAT_MAP, maps_in
 from harness_vr.poses import Floats
 
@@ -18,6 +18,12 @@ class MapMembership(CohortAttack):
     name = "map-membership"
     kinds = (HEAT_MAP,)
     is_baseline = True
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import cohort_sample
+
+        return cohort_sample()
 
     def rehearse(
         self, candidates: Sequence[Trace], releases: Sequence[Sequence[Trace]], inside: NDArray[np.bool_]

@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Attack, People, Trace, kit
+from harness import Attack, People, Sample, Trace, kit
 from harness_vr.attacks.body import body_signals
 from harness_vr.poses import POSE, Floats, noise_in, positions
 
@@ -32,6 +32,12 @@ class VrFeatures(Attack):
     window: Annotated[float, Field(gt=0, description="Seconds in a window; it grows with the noise")] = 1.0
     trees: Annotated[int, Field(ge=1)] = 100
     windows: Annotated[int, Field(ge=1, description="Training windows a person, at most")] = 600
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import pose_sample
+
+        return pose_sample(trees=20, windows=100)
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         from sklearn.discriminant_analysis import LinearDiscriminantAnalysis

@@ -6,19 +6,27 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Attack, People, Trace, kit
-from harness_vr.poses import POSE, Floats, slices
+from harness import Attack, People, Sample, Trace, kit
+from harness_vr.poses import PAPER, POSE, Floats, slices
 
 
 class VrLstm(Attack):
     """Three LSTM layers on slices of a few frames, and a majority vote."""
 
     name = "vr-lstm"
+    reimplements = True
+    citation = PAPER
     kinds = (POSE,)
 
     frames: Annotated[int, Field(ge=1, description="In a slice")] = 10
     steps: Annotated[int, Field(ge=1, description="Training batches, at most")] = 500
     votes: Annotated[int, Field(ge=1, description="Slices of a probe that vote, about")] = 600
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import pose_sample
+
+        return pose_sample(steps=60, votes=50)
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         from harness.kit import training

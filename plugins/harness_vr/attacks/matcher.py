@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness import Attack, People, Trace
+from harness import Attack, People, Sample, Trace
 from harness_vr.maps import HEAT_MAP, maps_in
 from harness_vr.poses import Floats
 
@@ -16,6 +16,12 @@ class MapMatcher(Attack):
 
     name = "map-matcher"
     kinds = (HEAT_MAP,)
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import map_sample
+
+        return map_sample()
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         # Averaging a person's replays takes most of their noise out.

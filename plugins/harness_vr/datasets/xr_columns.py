@@ -14,17 +14,17 @@ from harness_vr.datasets.tracking import quaternions
 from harness_vr.datasets.xr_csv import XrCsv
 from harness_vr.poses import PARTS, Floats
 
-_HAND = "(?:hand|controller)"
+_HAND = "(?:hand|controller|wrist|touch|h)"
 _PARTS: dict[str, str] = {
     "head": "headset|head|hmd|camera",
     **{side: f"{side}{_HAND}?|{side[0]}{_HAND}|{_HAND}(?:{side}|{side[0]})" for side in PARTS[1:]},
 }
 _QUANTITIES = {
-    "position": "(?:position|pos|location|p|)([xyz])(?:m|cm|mm)?",
+    "position": "(?:position|pos|location|p|t|)([xyz])(?:m|cm|mm|meters|metres)?",
     "quaternion": "(?:rotation|rot|orientation|)(?:quaternion|quat|q)([xyzw])",
     "euler": "(?:rotation|rot|)euler(?:angles?)?([xyz])",
     "rotation": "(?:rotation|rot|orientation|r)([xyzw])",  # a quaternion if it has a w
-    "named": "(?:rotation|rot|euler|)(yaw|pitch|roll)",
+    "named": "(?:rotation|rot|euler|)(yaw|pitch|roll)(?:deg|rad)?",
 }
 _TIME = re.compile(r"(?:(?:delta|elapsed|frame|unix)?(?:timestamp|time)|t|seconds)(ns|us|ms|s|sec|seconds)?")
 _SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
@@ -40,9 +40,10 @@ def read_log(file: Path, wanted: XrCsv, notes: Counter[str]) -> Iterator[tuple[d
     roles = {"person": wanted.subject, "session": wanted.session, "label": wanted.label}
     ids = {role: name for role, name in roles.items() if name}
     header = list(tables.open_source(file, [], wanted.encoding, others=True).places)
-    layout, time = _layout(file, header), wanted.time or _time_column(file, header)
+    layout, time = _layout(file, header, wanted), wanted.time or _time_column(file, header)
     numeric = [name for own in layout.values() for name in own.values()]
     names = list(dict.fromkeys([time, *ids.values(), *numeric]))
+    notes["Columns that were not read, and that no attack saw"] += len(header) - len(names)
     columns = tables.whole_columns(tables.open_source(file, names, wanted.encoding))
     reader = tables.NumberReader(wanted.decimal)
     reader.settle([columns[name] for name in numeric])
@@ -55,6 +56,8 @@ def read_log(file: Path, wanted: XrCsv, notes: Counter[str]) -> Iterator[tuple[d
     for place, part in enumerate(PARTS):
         if own := layout.get((part, "position")):
             poses[:, place, :3] = np.column_stack([numbers[own[axis]] for axis in "xyz"])
+        else:
+            notes[f"Files without the {part} hand"] += 1
     poses[(poses[..., :3] == 0).all(axis=2)] = np.nan  # as trackers mark what they have lost
     up, units = _scale(file, poses[:, 0, :3], wanted)
     notes[f"Files in {units}, with {up} up"] += 1
@@ -64,7 +67,7 @@ def read_log(file: Path, wanted: XrCsv, notes: Counter[str]) -> Iterator[tuple[d
     if up == "z":
         poses = poses[..., [1, 2, 0, 4, 5, 3, 6]]  # a cycle, so that left and right stay as they were
 
-    times = _seconds(file, columns[time], filled, reader)
+    times = _seconds(file, columns[time], filled, reader, wanted.time_unit)
     texts = pl.DataFrame({role: _ids(columns[name], filled, role != "label") for role, name in ids.items()})
     if not ids:
         yield {}, times, poses
@@ -78,10 +81,10 @@ def _bare(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", tables.plain(name))
 
 
-def _layout(file: Path, header: Sequence[str]) -> Layout:
+def _layout(file: Path, header: Sequence[str], wanted: XrCsv) -> Layout:
     layout: Layout = {}
     for name in header:
-        for part, spellings in _PARTS.items():
+        for part, spellings in (_PARTS | {part: _bare(own) for part, own in (wanted.parts or {}).items()}).items():
             for quantity, pattern in _QUANTITIES.items():
                 if found := re.fullmatch(f"(?:{spellings}){pattern}", _bare(name)):
                     if other := layout.setdefault((part, quantity), {}).get(found[1]):
@@ -96,9 +99,19 @@ def _layout(file: Path, header: Sequence[str]) -> Layout:
         if (part, "position") not in layout:
             raise InputError(f"{file} has '{next(iter(own.values()))}', but no position for it. {_LAYOUT}.")
     # Leaving a hand out would understate the risk.
-    for absent in [side for side in _PARTS if (side, "position") not in layout]:
-        if odd := [name for name in header if re.search(f"{absent}.*(pos|loc).*[xyz]$", _bare(name))]:
-            raise InputError(f"{file}: '{odd[0]}' may be a hand's position, under an unknown name. {_LAYOUT}.")
+    unread = {_bare(name): name for name in header if all(name not in own.values() for own in layout.values())}
+    triples = [
+        name
+        for bare, name in unread.items()
+        if any(
+            all(bare[: x.start()] + axis + bare[x.end() :] in unread for axis in "yz") for x in re.finditer("x", bare)
+        )
+    ]
+    if triples and wanted.hands and any((hand, "position") not in layout for hand in PARTS):
+        raise InputError(
+            f"{file}: '{triples[0]}' may be a hand's position, under an unknown name. Say how its columns begin, "
+            "as in `parts: {left: controller1}`, or set `hands: false`."
+        )
     return layout
 
 
@@ -110,8 +123,10 @@ def _time_column(file: Path, header: Sequence[str]) -> str:
     return found[0]
 
 
-def _seconds(file: Path, column: tables.Column, filled: np.ndarray, numbers: tables.NumberReader) -> Floats:
-    """A headset runs at 5 to 2,000 frames a second, which only one unit can fit."""
+def _seconds(
+    file: Path, column: tables.Column, filled: np.ndarray, numbers: tables.NumberReader, unit: str | None
+) -> Floats:
+    """A headset runs at 10 to 500 frames a second, which only one unit can fit."""
     reader, needed = tables.TimeReader([column.source]), pl.Series(filled)
     if not reader.holds_numbers(column, needed):
         return reader.from_clock(column, needed)["time"].to_numpy()
@@ -121,34 +136,36 @@ def _seconds(file: Path, column: tables.Column, filled: np.ndarray, numbers: tab
     steps = np.diff(times[filled])
     if np.mean(steps > 0) < 0.6:
         raise InputError(f"{file}: '{column.cells.name}' does not rise from row to row. It must be a running time.")
-    step, named = np.median(steps[steps > 0]), re.search(r"(ns|us|ms)$", _bare(column.cells.name))
-    fitting = [unit for unit, size in _SECONDS.items() if 0.0005 <= step * size <= 0.2]
-    if not named and not fitting:
-        raise InputError(f"{file}: '{column.cells.name}' steps by {step:g}. End its name in _ms, _us or _ns.")
-    return np.asarray(times * _SECONDS[named[1] if named else fitting[0]])
+    step, name = np.median(steps[steps > 0]), tables.plain(column.cells.name)
+    fitting = next((own for own, size in _SECONDS.items() if 0.002 <= step * size <= 0.1), None)
+    if named := re.search(r"(ns|us|ms)\W*$|(\W(s|sec)|seconds)\W*$", name):
+        fitting = named[1] or "s"
+    if not (unit := unit or fitting):
+        raise InputError(f"{file}: '{column.cells.name}' steps by {step:g}, which shows no unit. Set `time_unit`.")
+    return np.asarray(times * _SECONDS[unit])
 
 
 def _scale(file: Path, head: Floats, wanted: XrCsv) -> tuple[str, str]:
     """The vertical axis and the unit, under which the head is at a human height."""
     head = head[np.isfinite(head).all(axis=1)]
-    low, middle, high = np.quantile(head, [0.1, 0.5, 0.9], axis=0) if len(head) else np.zeros((3, 3))
+    middle = np.median(head, axis=0) if len(head) else np.zeros(3)
     if wanted.up and wanted.units:
         return wanted.up, wanted.units
     fits = [
-        (high[place] - low[place], axis, unit)
+        (axis, unit)
         for place, axis in ((1, "y"), (2, "z"))
         for unit, size in _METRES.items()
         if wanted.up in (None, axis) and wanted.units in (None, unit) and _HEADS[0] < middle[place] * size < _HEADS[1]
     ]
-    # Someone who stands still varies little on any axis, and y is far more often the vertical one.
-    if len(fits) == 2 and fits[0][0] * _METRES[fits[0][2]] < 0.3:
+    # Where both fit, y is taken only if it is at a standing height and z is not.
+    if len(fits) == 2 and [1.3 < middle["xyz".index(axis)] * _METRES[unit] < 2 for axis, unit in fits] == [True, False]:
         fits.pop()
     if len(fits) != 1:
         raise InputError(
             f"{file}: the head's median y is {middle[1]:.4g} and its z is {middle[2]:.4g}, which does not show "
             "its height above the floor. Set `units` and `up`."
         )
-    return fits[0][1:]
+    return fits[0]
 
 
 def _turns(

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from harness import Dataset, InputError, Recording
 from harness_vr.datasets.tracking import pose_trace, runs_of
+from harness_vr.poses import Floats, Part
 
 _PLACES = re.compile(r"(\{(?:person|session|label)\}|\*\*/|\*|\?)")
 
@@ -26,6 +27,13 @@ class XrCsv(Dataset):
     session: Annotated[str | None, Field(description="Column of the visit")] = None
     label: Annotated[str | None, Field(description="Column of the activity or choice")] = None
     time: Annotated[str | None, Field(description="Column of the time, if its name does not show it")] = None
+    time_unit: Annotated[
+        Literal["s", "ms", "us", "ns"] | None, Field(description="By default from the column's name or its steps")
+    ] = None
+    parts: Annotated[
+        dict[Part, str] | None, Field(description="How the columns of head, left and right begin, if not as usual")
+    ] = None
+    hands: Annotated[bool, Field(description="False if a hand is not recorded, and other x, y, z are no hand")] = True
     units: Annotated[Literal["m", "cm", "mm"] | None, Field(description="By default from the head's height")] = None
     up: Annotated[
         Literal["y", "z"] | None, Field(description="The vertical axis; by default the one at a head's height")
@@ -54,7 +62,9 @@ class XrCsv(Dataset):
         for file, named in self._named().items():
             for ids, times, poses in read_log(file, self, notes):
                 logs += [(named | ids, times[rows], poses[rows]) for rows in runs_of(times) if len(rows) > 1]
-        rates = [(len(times) - 1) / np.minimum(np.diff(times), 0.25).sum() for _, times, _ in logs if np.ptp(times)]
+        if len({note.split()[-2] for note in notes if note.endswith(" up")}) > 1:
+            raise InputError(f"{self.path}: the head's height seems to be y in some files and z in others. Set `up`.")
+        rates = [_rate_of(times) for _, times, _ in logs if np.diff(times).max() > 0]
         rate = self.rate or float(np.clip(round(max(rates, default=1)), 1, 1000))
         for ids, times, poses in logs:
             notes["Rows without the head's position"] += int(np.isnan(poses[:, 0, :3]).any(axis=1).sum())
@@ -80,3 +90,9 @@ class XrCsv(Dataset):
         if not found:
             raise InputError(f"{self.path} matches no file. The path is relative to the scenario.")
         return found
+
+
+def _rate_of(times: Floats) -> float:
+    """Rows a second, apart from gaps. A coarse clock gives several rows one time."""
+    steps = np.diff(times)
+    return float(len(steps) / np.clip(steps, 0, 4.5 * np.median(steps[steps > 0])).sum())

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Trace
+from harness import Defense, Sample, Trace
 from harness_vr.poses import HANDS, POSE, Floats, columns, is_tracked, positions, spans
 
 _NECK = np.array([0, 0.25, 0])  # metres from the point between the shoulders to the eyes
@@ -15,6 +15,12 @@ _SHORTEST_REACH = 0.2
 
 class Reshaping(Defense):
     kinds = (POSE,)
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import pose_sample
+
+        return pose_sample()
 
     def change(self, height: float, reach: float, rng: np.random.Generator) -> tuple[float, float]:
         """The height of the eyes and the reach that a session is to show instead."""

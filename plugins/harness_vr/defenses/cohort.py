@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Guarantee, Trace, kit
+from harness import Defense, Guarantee, Sample, Trace, kit
 from harness_vr.maps import HEAT_MAP, SHARE, Grid, Plane, Resolution, Room, Tracked, denoised, map_trace, of_total
 from harness_vr.poses import POSE
 
@@ -24,6 +24,12 @@ class CohortHeatMap(Defense):
     resolution: Resolution = 20
     part: Tracked = "head"
     plane: Plane = "xz"
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import ROOM, pose_sample
+
+        return pose_sample(room=ROOM)
 
     def convert(self, trace: Trace) -> Trace:
         grid = Grid(self.room, self.resolution, self.part, self.plane)

@@ -6,11 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Guarantee, Trace, kit
+from harness import Defense, Guarantee, Sample, Trace, kit
 from harness_vr.maps import HEAT_MAP, PEAK, Grid, Plane, Resolution, Room, Tracked, map_trace, of_peak
-from harness_vr.poses import PARTS, POSE, columns, positions, spans
-
-PAPER = "Sun, Wang, Xue and Chen 2024"
+from harness_vr.poses import PAPER, PARTS, POSE, columns, positions, spans
 
 
 class ForEachValue(Defense):
@@ -33,6 +31,13 @@ class LaplaceTrajectory(ForEachValue):
     """Release positions alone, clipped to the room, with Laplace noise on every coordinate."""
 
     name = "laplace-trajectory"
+    reimplements = True
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import ROOM, pose_sample
+
+        return pose_sample(room=ROOM)
 
     def convert(self, trace: Trace) -> Trace:
         positions(trace)
@@ -55,6 +60,7 @@ class HeatMap(Defense):
     """Release a heat map of each recording, scaled so that its busiest cell is 1."""
 
     name = "heat-map"
+    reimplements = True
     citation = PAPER
     kinds = (POSE,)
     output_kind = HEAT_MAP
@@ -63,6 +69,12 @@ class HeatMap(Defense):
     resolution: Resolution = 100
     part: Tracked = "head"
     plane: Plane = "xz"
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import ROOM, pose_sample
+
+        return pose_sample(room=ROOM)
 
     def convert(self, trace: Trace) -> Trace:
         grid = Grid(self.room, self.resolution, self.part, self.plane)
@@ -76,6 +88,7 @@ class LaplaceHeatMap(HeatMap, ForEachValue):
     """Release a heat map of each recording, with Laplace noise on every cell."""
 
     name = "laplace-heat-map"
+    reimplements = True
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         scale = self.scale(1)  # a cell lies between 0 and 1

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Segment, Trace
+from harness import Defense, Sample, Segment, Trace
 from harness_vr.poses import POSE, positions, spans, usual
 
 
@@ -17,6 +17,12 @@ class DropOutliers(Defense):
     kinds = (POSE,)
 
     deviations: Annotated[float, Field(ge=2, description="Standard deviations")] = 3.0
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import pose_sample
+
+        return pose_sample()
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:

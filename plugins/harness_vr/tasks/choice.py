@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, Task, Trace, kit
+from harness import Example, Sample, Task, Trace, kit
 from harness_vr.maps import HEAT_MAP, Grid, Room, maps_in, of_total, regridded
 from harness_vr.poses import POSE, Floats, means_in_parts, noise_in, positions
 
@@ -22,6 +22,12 @@ class VrChoice(Task):
     kinds = (POSE, HEAT_MAP)
 
     room: Room
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import ROOM, pose_sample
+
+        return pose_sample(room=ROOM)
 
     def fit(self, examples: Sequence[Example]) -> None:
         from sklearn.ensemble import ExtraTreesClassifier

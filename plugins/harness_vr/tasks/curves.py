@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Example, NotApplicable, Task, Trace
+from harness import Example, NotApplicable, Sample, Task, Trace
 from harness_vr.poses import POSE, Floats, means_in_parts, positions, spans, usual
 
 
@@ -23,6 +23,12 @@ class AverageCurve(Task):
     points: Annotated[int, Field(ge=2, le=5000, description="Along the curve; each recording is cut into so many")] = (
         500
     )
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import pose_sample
+
+        return pose_sample()
 
     def fit(self, examples: Sequence[Example]) -> None:
         """As in the paper, everything is aligned to the longest recording."""

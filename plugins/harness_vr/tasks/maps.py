@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Example, NotApplicable, Task, Trace
+from harness import Example, NotApplicable, Sample, Task, Trace
 from harness_vr.maps import (
     HEAT_MAP,
     PEAK,
@@ -34,6 +34,12 @@ class MapTask(Task):
     resolution: Resolution = 100
     part: Tracked = "head"
     plane: Plane = "xz"
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import ROOM, pose_sample
+
+        return pose_sample(room=ROOM)
 
     def tally(self, example: Example) -> Floats:
         """The person's average map from the clean data, and from the release, on the release's scale."""
