@@ -36,6 +36,8 @@ from harness.trace import Segment, Trace
 if TYPE_CHECKING:
     from harness.results import Results
     from harness.runner import run
+    from harness.site.pages import publish
+    from harness.site.verify import verify
 else:  # on first use, since plugins and workers need neither
 
     def __getattr__(name: str) -> object:
@@ -43,6 +45,10 @@ else:  # on first use, since plugins and workers need neither
             from harness import runner
 
             return getattr(runner, name)
+        if name in ("publish", "verify"):
+            from harness.site import pages, verify
+
+            return pages.publish if name == "publish" else verify.verify
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -78,5 +84,7 @@ __all__ = [
     "did_you_mean",
     "hookimpl",
     "progress",
+    "publish",
     "run",
+    "verify",
 ]

@@ -69,7 +69,7 @@ class Tables:
 
     def boards(self) -> list[Board]:
         return [
-            Board(title=title, standings=_ranked([self.standing(chain, settings) for chain in self.plan.defenses]))
+            Board(title=title, standings=ranked([self.standing(chain, settings) for chain in self.plan.defenses]))
             for title, settings in self.groups.items()
         ]
 
@@ -204,7 +204,7 @@ class Tables:
         return False
 
 
-def _ranked(standings: Sequence[Standing]) -> list[Standing]:
+def ranked(standings: Sequence[Standing]) -> list[Standing]:
     points = [(s.risk.value, s.utility.value if s.utility else 0.0, s) for s in standings if s.risk]
     points.sort(key=lambda point: (point[0], -point[1]))
     for rank, (risk, utility, standing) in enumerate(points, 1):

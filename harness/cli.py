@@ -5,7 +5,7 @@ import logging
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
@@ -20,17 +20,20 @@ app = typer.Typer(
 )
 
 Plugins = Annotated[list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="Load plugins from a file.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Processes; by default one a core, up to 8.")]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value, as in protocol.probe=30.")
+]
+_MOST_DIFFERENCES = 20
 
 
 @app.command("run")
 def run_command(
     scenario: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A bundled scenario or a YAML file.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write; by default results/NAME.")] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Processes; by default one a core, up to 8.")] = None,
+    jobs: Jobs = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Replace the scenario's seed.")] = None,
-    changes: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a value, as in protocol.probe=30.")
-    ] = None,
+    changes: Changes = None,
     plugin: Plugins = None,
     add: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Also run this attack or defense.")] = None,
     attack: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only the named attacks.")] = None,
@@ -74,6 +77,88 @@ def list_command(plugin: Plugins = None) -> None:
     print_listing(discover(plugin or ()), Console())
 
 
+@app.command("new")
+def new_command(
+    role: Annotated[str, typer.Argument(metavar="attack|defense|dataset|task", help="What it is to be.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Of the plugin and its folder, as in my-attack.")],
+) -> None:
+    """Create an installable package with a working plugin and its test."""
+    from harness.starter import create
+
+    commands = create(role, name, Path())
+    _show("\n  ".join([f"Created the folder {name}. Next:", *commands]))
+
+
+@app.command("check")
+def check_command(
+    name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A plugin, a bundled scenario or a YAML file.")],
+    changes: Changes = None,
+    plugin: Plugins = None,
+) -> None:
+    """Test a plugin against its contract, or validate a scenario and show its plan. Exit status 1: a rule is broken."""
+    from harness.errors import did_you_mean
+    from harness.registry import discover
+    from harness.scenario import Reader, bundled_scenarios
+
+    registry, values = discover(plugin or ()), dict(map(_change, changes or ()))
+    if name in registry.classes:
+        from harness.testing import findings
+
+        broken = 0
+        for finding in findings(registry.classes[name], **values):
+            _show(f"FAIL  {finding.rule}: {finding.problem}" if finding.problem else f"ok    {finding.rule}")
+            broken += bool(finding.problem)
+        _show(f"'{name}' {'breaks' if broken else 'keeps'} its contract.")
+        raise typer.Exit(1 if broken else 0)
+    if not (Path(name).suffix or Path(name).is_file() or name in bundled_scenarios()):
+        install = f"Install its folder first: pip install -e ./{name}"
+        hint = install if Path(name).is_dir() else did_you_mean(name, [*registry.classes, *bundled_scenarios()])
+        raise InputError(f"{name}: no such plugin or scenario. {hint}")
+    from harness.preview import preview
+
+    reader = Reader.open(name, registry)
+    for key, value in values.items():
+        reader.set(key, value)
+    for line in preview(reader):
+        _show(line)
+
+
+@app.command("publish")
+def publish_command(
+    to: Annotated[Path, typer.Option(metavar="DIR", help="The folder of boards, where the site is built.")],
+    sources: Annotated[
+        list[Path] | None, typer.Argument(metavar="RESULTS...", help="Results of runs, entries, or folders of boards.")
+    ] = None,
+    by: Annotated[str, typer.Option(metavar="TEXT", help="Who made these runs.")] = "",
+) -> None:
+    """Add entries to their boards, and build the static site."""
+    from harness.site.pages import publish
+
+    for file in publish(sources or (), to, by):
+        _show(f"Entry: {file}")
+    _show(f"Site: {to / 'index.html'}")
+
+
+@app.command("verify")
+def verify_command(
+    entry: Annotated[Path, typer.Argument(metavar="ENTRY", help="An entry's JSON file.")],
+    scenario: Annotated[Path | None, typer.Option(metavar="FILE", help="A scenario that loads its data.")] = None,
+    plugin: Plugins = None,
+    jobs: Jobs = None,
+) -> None:
+    """Run an entry again. Exit status: 0 it holds, 1 it does not, 2 it could not be run."""
+    from harness.site.verify import verify
+
+    found = verify(entry, scenario=scenario, plugins=plugin or (), jobs=jobs)
+    for difference in found.differences[:_MOST_DIFFERENCES]:
+        _show(difference)
+    if found.holds:
+        _show(f"The entry holds: all {found.figures:,} figures are within {found.tolerance:.2g}.")
+    else:
+        _show(f"The entry does not hold. Differences beyond {found.tolerance:.2g}: {len(found.differences):,}.")
+    raise typer.Exit(0 if found.holds else 1)
+
+
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         _say(f"Warning: {record.getMessage()}")
@@ -102,6 +187,10 @@ def _change(option: str) -> tuple[str, object]:
     return key.strip(), parse(value, f"--set {key}").data
 
 
+def _show(text: str, file: TextIO | None = None) -> None:
+    """Without the control characters that a file could smuggle into a message."""
+    print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), file=file, flush=True)
+
+
 def _say(text: str) -> None:
-    """To standard error, without the control characters that a file could smuggle into a message."""
-    print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), file=sys.stderr)
+    _show(text, sys.stderr)

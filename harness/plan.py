@@ -132,7 +132,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
                 skipped.append(name)
         return specs
 
-    tasks = _ordered(installed("task", suited("task")) if scenario.tasks is None else scenario.tasks)
+    tasks = ordered(installed("task", suited("task")) if scenario.tasks is None else scenario.tasks)
     models += [spec for spec in tasks if issubclass(spec.cls, ModelTask)]
     own_attacks = installed("attack", suited("attack")) if scenario.attacks is None else scenario.attacks
     named = {spec.name for spec in own_attacks}.union(skipped)
@@ -238,7 +238,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         baseline,
         defenses,
         attacks,
-        _ordered(own_attacks),
+        ordered(own_attacks),
         tasks,
         partial,
         skipped,
@@ -283,10 +283,10 @@ def _chosen(
 ) -> list[Entry]:
     """The scenario's entries, or the named ones alone, with the scenario's parameters where it has them."""
     named = [entry for name in (*only, *added) for entry in [e for e in own if e.name == name] or fresh(name)]
-    return _ordered(named if only else [*own, *named])
+    return ordered(named if only else [*own, *named])
 
 
-def _ordered(entries: Iterable[Entry]) -> list[Entry]:
+def ordered(entries: Iterable[Entry]) -> list[Entry]:
     """Distinct entries in an order that does not depend on how the scenario lists them."""
-    ordered = sorted(entries, key=lambda entry: (entry.name, order_of(entry.given)))
-    return list({(entry.name, entry.key): entry for entry in ordered}.values())
+    rising = sorted(entries, key=lambda entry: (entry.name, order_of(entry.given)))
+    return list({(entry.name, entry.key): entry for entry in rising}.values())

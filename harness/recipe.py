@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from harness.parameters import parameters_of
-from harness.plan import Plan
+from harness.plan import Plan, ordered
 from harness.protocol import Protocol
 from harness.scenario import Scenario
 from harness.spec import Spec, publishable
@@ -22,17 +22,25 @@ def entry_of(spec: Spec[Any]) -> dict[str, Any]:
     return {"name": spec.name, **given_to(spec)}
 
 
-def recipe_of(scenario: Scenario, plan: Plan) -> dict[str, Any]:
-    chains = [*plan.defenses, *(chain for chain in plan.task_cells if chain.trainer)]
-    recipe: dict[str, Any] = {
+def board_of(scenario: Scenario) -> dict[str, Any]:
+    """The sections that decide which board a run is on."""
+    return {
         "dataset": _dataset(scenario.dataset),
         "protocol": _changed(Protocol, scenario.protocols),
         "analyses": _changed(type(scenario.analyses), [scenario.analyses]),
+        "tasks": [_as_given(spec) for spec in ordered(scenario.tasks or ())],
+        "seed": scenario.seeds[0],
+        "repeats": len(scenario.seeds),
+    }
+
+
+def recipe_of(scenario: Scenario, plan: Plan) -> dict[str, Any]:
+    chains = [*plan.defenses, *(chain for chain in plan.task_cells if chain.trainer)]
+    recipe: dict[str, Any] = {
+        **board_of(scenario),
         "attacks": [_as_given(spec) | entry_of(spec) for spec in plan.attacks],
         "defenses": [{"chain": [_as_given(step) for step in chain.steps] or ["none"]} for chain in chains],
         "tasks": [_as_given(spec) for spec in plan.tasks],
-        "seed": scenario.seeds[0],
-        "repeats": len(scenario.seeds),
     }
     if scenario.strangers:
         recipe["strangers"] = _dataset(scenario.strangers)

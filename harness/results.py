@@ -310,7 +310,7 @@ class Results(BaseModel):
         text = io.StringIO()
         writer = csv.DictWriter(text, list(Row.model_fields), lineterminator="\n")
         writer.writeheader()
-        writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in self._flat_rows())
+        writer.writerows({column: inert(cell) for column, cell in row.items()} for row in self._flat_rows())
         return text.getvalue()
 
     def to_frame(self) -> polars.DataFrame:
@@ -341,6 +341,6 @@ def _flat(cell: Any) -> Any:
     return ";".join(cell) if isinstance(cell, list) else cell
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """Keep a spreadsheet from reading text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

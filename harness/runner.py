@@ -66,16 +66,30 @@ def run(
     The options are those of `harness run`, and `plugins` takes classes as well as files. Files are written only if
     `out` is given. Bad input raises InputError; failed cells are listed in the results' `failures`.
     """
-    started, clock = datetime.now(UTC), time.perf_counter()
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs should be at least 1, not {jobs}.")
-    registry = discover(_several(plugins))
-    reader = Reader.open(scenario, registry)
+    reader = Reader.open(scenario, discover(_several(plugins)))
     for key, value in (set or {}).items():
         reader.set(key, value)
     if seed is not None:
         reader.set("seed", seed)
         reader.document.mark(("seed",), "--seed")
+    return run_reader(reader, out=out, jobs=jobs, add=add, attacks=attacks, defenses=defenses, progress=progress)
+
+
+def run_reader(
+    reader: Reader,
+    *,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    add: Sequence[str] = (),
+    attacks: Sequence[str] = (),
+    defenses: Sequence[str] = (),
+    progress: bool = True,
+    data: str | None = None,
+) -> Results:
+    """`data` is the digest that the loaded data must have, if any."""
+    started, clock, registry = datetime.now(UTC), time.perf_counter(), reader.registry
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs should be at least 1, not {jobs}.")
     wanted, selection = reader.read(), Selection(_several(add), _several(attacks), _several(defenses))
     check_selection(selection, wanted, reader)
     if out is not None:
@@ -85,6 +99,8 @@ def run(
         line = bar.add_task("Loading", total=None)
         loaded = load(wanted, reader.sources, workers)
         store, strangers = loaded.store, loaded.strangers
+        if data and store.digest != data:
+            raise reader.document.error(("dataset",), f"the data here has the digest {store.digest}, and not {data}.")
         work = _Work(workers, wanted.timeout, partial(bar.update, line))
         wanted, choices = with_choices_made(wanted, selection, reader, loaded, partial(work.do, "Choosing settings"))
         plan = make_plan(wanted, selection, reader, loaded)

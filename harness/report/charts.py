@@ -44,6 +44,10 @@ class Maps:
 
 def image(chart: Chart | Maps) -> str:
     """The chart as a data URI. Inside an image, an SVG's styles and ids cannot touch the page around it."""
+    return "data:image/svg+xml;base64," + base64.b64encode(drawn(chart)).decode()
+
+
+def drawn(chart: Chart | Maps) -> bytes:
     # A digest ignores the order of a mapping, and the order of series decides their colours.
     order = list(chart.series if isinstance(chart, Chart) else chart.pictures)
     name = digest(asdict(chart), order, file_digest(Path(__file__).with_name("drawing.py"))) + ".svg"
@@ -55,10 +59,14 @@ def image(chart: Chart | Maps) -> str:
         svg = draw(chart) if isinstance(chart, Chart) else draw_maps(chart)
         with suppress(OSError):  # stored results can be viewed without a writable cache
             write_atomically(cache_folder("plots") / name, svg)
-    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+    return svg
 
 
 def board_chart(results: Results, board: Board) -> tuple[Chart | None, list[str]]:
+    return standings_chart(board, _warning(results, [s for s in board.standings if s.risk]), results.limits)
+
+
+def standings_chart(board: Board, warning: str, limits: dict[str, float]) -> tuple[Chart | None, list[str]]:
     """Risk against utility, or risk alone where there is no utility; and the defenses that it cannot show."""
     ranked = [(s, s.risk) for s in board.standings if s.risk]
     tradeoff = any(s.utility for s, _ in ranked)
@@ -77,9 +85,9 @@ def board_chart(results: Results, board: Board) -> tuple[Chart | None, list[str]
         "Utility kept (higher is better)" if tradeoff else "Risk: people identified (lower is better)",
         "Risk: people identified (lower is better)" if tradeoff else "",
         {name: sorted(points, key=lambda point: point.x) for name, points in series.items()},
-        _warning(results, standings),
+        warning,
         sorted({s.chance for s in standings if s.chance is not None}),
-        results.limits,
+        limits,
     )
     return chart if shown else None, [s.label for s in board.standings if s not in standings]
 

@@ -1,9 +1,13 @@
 """Results as HTML: a self-contained page, and a fragment for notebooks."""
 
 import json
+from typing import TYPE_CHECKING
 
 from harness.report import charts, sheets, wording
 from harness.results import MembershipLine, Results, Row, Standing
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def render_page(results: Results) -> str:
@@ -18,18 +22,24 @@ def render_fragment(results: Results) -> str:
 
 
 def _render(template: str, results: Results, **context: object) -> str:
+    return (
+        environment(__package__)
+        .get_template(template)
+        .render(results=results, wording=wording, charts=charts, sheets=sheets, **context)
+    )
+
+
+def environment(package: str) -> "jinja2.Environment":
+    """A package's templates, in which all that is filled in stays text."""
     import jinja2
 
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: wording.plain(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
-    )
-    return environment.get_template(template).render(
-        results=results, wording=wording, charts=charts, sheets=sheets, **context
     )
 
 

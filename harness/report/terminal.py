@@ -39,7 +39,9 @@ class Column:
 def print_results(results: Results, console: Console) -> None:
     """Print the boards, then the notes, then the verdict."""
     encoding = console.encoding
-    console.print(_text(results.name, encoding, "bold") + _text(f"({wording.subtitle(results)})", encoding, lead=" "))
+    console.print(
+        _text(results.name, encoding, "bold") + _text(f"({wording.subtitle(results.data)})", encoding, lead=" ")
+    )
     boards = [wording.leaderboard(results, board) for board in results.boards]
     for board in boards:
         console.print()

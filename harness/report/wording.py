@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from harness.results import FLAGS, Board, Estimate, Inference, Mark, MembershipLine, Results, Row, Standing
+from harness.results import FLAGS, Board, Data, Estimate, Inference, Mark, MembershipLine, Results, Row, Standing
 
 LOWER_BOUND = "Risk is a lower bound: a stronger attack, or an attacker with more data, may identify more people."
 FRONT = "On the Pareto front: no other defense has both lower risk and higher utility."
@@ -86,8 +86,7 @@ def parameters(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={literal(value)}" for key, value in values.items())
 
 
-def subtitle(results: Results) -> str:
-    data = results.data
+def subtitle(data: Data) -> str:
     return f"{data.name}: {data.people:,} people, {number(data.hours)} hours of {data.kind} at {data.rate:.4g} Hz"
 
 

@@ -1,0 +1,1 @@
+"""Published boards: entries, their rankings, and the static site."""

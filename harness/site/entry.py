@@ -1,0 +1,132 @@
+"""An entry: one run's aggregates, with all that it takes to run it again."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from harness.cache import digest
+from harness.errors import InputError
+from harness.results import Data, MembershipBoard, Results, Standing
+
+FORMAT = 1
+MAX_BYTES = 5_000_000
+Model = TypeVar("Model", bound=BaseModel)
+_OF_THE_BOARD = ("protocol", "analyses", "seed", "repeats")
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Method(Strict):
+    """A plugin as it ran."""
+
+    role: str
+    name: str
+    parameters: dict[str, Any]
+    source: str  # a digest of its code, which also varies with the installed libraries
+    package: str  # empty for a plugin from a file
+    version: str
+    citation: str
+    reimplementation: bool
+
+
+class Entry(Strict):
+    """One run on a board. It holds aggregates only."""
+
+    format: int
+    name: str
+    by: str
+    data: Data
+    other_data: dict[str, Data]
+    protocol: dict[str, Any]
+    protocol_digest: str  # of the protocol, analyses, seeds, tasks and other data
+    recipe: dict[str, Any]
+    bundled: str
+    own_attacks: list[dict[str, Any]]
+    plugins: list[Method]
+    seeds: list[int]
+    versions: dict[str, str]
+    hardware: str
+    started: str
+    seconds: float
+    flags: list[str]
+    standings: list[Standing]
+    membership: list[MembershipBoard]
+
+    @classmethod
+    def of(cls, results: Results, by: str = "") -> Entry:
+        shared = {name: getattr(results, name) for name in cls.model_fields if hasattr(results, name)}
+        own = {"format": FORMAT, "by": by, "protocol_digest": "", "standings": results.boards[0].standings}
+        entry = cls.model_validate(shared | own)
+        return entry.model_copy(update={"protocol_digest": entry.true_protocol_digest()})
+
+    def true_protocol_digest(self) -> str:
+        tasks = sorted(
+            json.dumps([one.name, one.parameters], sort_keys=True) for one in self.plugins if one.role == "task"
+        )
+        others = {role: data.digest for role, data in self.other_data.items()}
+        return digest([self.recipe.get(word) for word in _OF_THE_BOARD], self.recipe.get("labeller"), tasks, others)
+
+    @property
+    def board(self) -> str:
+        return digest(self.data.digest, self.protocol_digest)
+
+    @property
+    def file_name(self) -> str:
+        """The same for a later run of the same methods by the same author, which so replaces this one."""
+        methods = sorted(json.dumps([one.package, one.name, one.parameters], sort_keys=True) for one in self.plugins)
+        own = {str(one.get("name")) for one in self.own_attacks}
+        added = [one.name for one in self.plugins if one.role == "attack" and one.name not in own]
+        lines = sorted(one.label for one in self.standings)
+        return f"{slug(added[0] if added else self.name)}-{digest(self.by, methods, lines)[:8]}.json"
+
+    def to_json(self) -> bytes:
+        """A line for each item, to keep the file small and its changes readable."""
+
+        def dumped(value: Any) -> str:
+            if isinstance(value, list) and value and isinstance(value[0], dict):
+                return "[\n" + ",\n".join(f"  {json.dumps(item, ensure_ascii=False)}" for item in value) + "\n ]"
+            return json.dumps(value, ensure_ascii=False)
+
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        return ("{\n" + ",\n".join(f' "{name}": {dumped(value)}' for name, value in fields.items()) + "\n}\n").encode()
+
+    @classmethod
+    def load(cls, file: Path) -> Entry:
+        entry = read_model(cls, file, "a leaderboard entry")
+        if entry.protocol_digest != entry.true_protocol_digest():
+            raise InputError(f"{file}: its protocol is not the one that its digest stands for. Publish it again.")
+        return entry
+
+
+def read_json(file: Path, limit: int | None = MAX_BYTES) -> Any:
+    try:
+        if limit and file.stat().st_size > limit:
+            raise InputError(f"{file}: larger than {limit:,} bytes, which no entry is.")
+        return json.loads(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file}: not valid JSON: {error}.") from error
+
+
+def read_model(cls: type[Model], file: Path, what: str) -> Model:
+    stored = read_json(file)
+    if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
+        raise InputError(f"{file}: written in format {stored['format']}, and this release reads {FORMAT}. Upgrade it.")
+    try:
+        return cls.model_validate(stored)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "the top"
+        raise InputError(f"{file}: not {what}: at {place}, {problem['msg'].lower()}.") from error
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "board"
