@@ -1,7 +1,5 @@
 """What an attacker can add to any attack's scores: the disclosed attributes, and a one-to-one assignment."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Where the risk comes from: by label, intensity, day, length and cohort size; the open set; the embedding."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The one-to-one assignment of probes to people with the highest sum of scores."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable

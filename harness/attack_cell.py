@@ -1,7 +1,5 @@
 """One attack on one release, with one kind of knowledge and one seed."""
 
-from __future__ import annotations
-
 import copy
 import zlib
 from collections.abc import Iterator, Mapping, Sequence

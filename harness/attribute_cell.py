@@ -1,7 +1,5 @@
 """One attack that infers attributes, on one release, of people whom it has not learned from."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property

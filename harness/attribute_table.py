@@ -1,7 +1,5 @@
 """A scenario's `attributes:`, a table by person, and how its rows are matched to a dataset's people."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

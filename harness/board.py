@@ -1,7 +1,5 @@
 """From the outcomes of cells to the rows of the table and the standings of the leaderboard."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What attack and task cells share: a key, and a file in the cache that is either whole or absent."""
 
-from __future__ import annotations
-
 import io
 import json
 import random
@@ -137,7 +135,7 @@ def _read(path: Path) -> Outcome | None:
         with path.open("rb") as stream, np.load(stream) as file:
             arrays = dict(file)
         status, note, facts = json.loads(arrays.pop("head").item())
-    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+    except OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile:
         return None
     return Outcome(status, note, facts, arrays)
 

@@ -1,7 +1,5 @@
 """Choosing a defense's strongest setting that still meets a limit on utility. Only tasks run for the others."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import replace

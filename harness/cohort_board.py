@@ -1,7 +1,5 @@
 """The board of releases without individual records: who can be told to be in them, and what to do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

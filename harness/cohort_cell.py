@@ -1,7 +1,5 @@
 """An attack on a release without individual records: who is in it?"""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 

@@ -1,7 +1,5 @@
 """Dividing people's whole days into known and released ones, by weekday or by count."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Putting a side through a chain of defenses, and keeping track of who is in each released record."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence

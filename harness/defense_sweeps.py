@@ -1,7 +1,5 @@
 """Risk, and errors of utility, along a defense's parameter, wherever the scenario sweeps one number."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """What the disclosed attributes do by themselves: the groups that they form, and their share of the risk."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

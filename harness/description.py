@@ -1,7 +1,5 @@
 """What the results say about a run besides its figures: the data, protocol, plugins and versions."""
 
-from __future__ import annotations
-
 import os
 import platform
 import re

@@ -1,7 +1,5 @@
 """YAML read as plain data that remembers where each value was written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Who is most exposed: risk by subgroup, and the chance that a match leads on to a name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What each defense faced, in a form that can be compared with other runs and shows nobody's own figure."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """How well attributes are inferred: each attack's figures, and the worst case over them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Labelling a store's recordings with a task that was trained on another dataset."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Getting datasets into the store, unless the same files were read by the same code before."""
 
-from __future__ import annotations
-
 import json
 import logging
 from collections.abc import Iterator
@@ -110,7 +108,7 @@ def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
 def _indexed(index: Path) -> tuple[Store, list[str], list[str]] | None:
     try:
         name, notes, warnings = json.loads(index.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     store = open_store(cache_folder("stores") / name)
     return (store, notes, warnings) if store else None

@@ -1,7 +1,5 @@
 """Boards of published models: their utility, who can be told to be in their training data, and their guarantees."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Attacks on a published model: who was in its training data, and whether its guarantee survives an audit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """A model's task under one defense and seed: trained on some people and tested on the others, fold by fold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -43,7 +41,9 @@ class ModelCell(Cell):
                     own = windows.people == person
                     np.add.at(tallies[person][version], (windows.labels[own], predicted[own]), 1)
                 if not version:
-                    collapsed |= dict.fromkeys(tested, np.bincount(predicted).max() >= _ONE_ANSWER * len(predicted))
+                    collapsed |= dict.fromkeys(
+                        tested, int(np.bincount(predicted).max()) >= _ONE_ANSWER * len(predicted)
+                    )
                     outcomes.append(outcome)
             progress((number + 1) / len(parts))
         for person, tally in tallies.items():

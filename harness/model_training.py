@@ -1,7 +1,5 @@
 """What the cells of a published model share: its windows, the choice of a recipe, and training under the defense."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial

@@ -1,7 +1,5 @@
 """The plugin API where the thing published is a model: its task, a defense of its training, and attacks on it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal

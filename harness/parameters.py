@@ -1,7 +1,5 @@
 """A class's typed fields as parameters: their descriptions, their validation, and sweeps over them."""
 
-from __future__ import annotations
-
 import inspect
 import itertools
 import math

@@ -1,7 +1,5 @@
 """The cohort's picture before and after each defense, in which no single person shows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

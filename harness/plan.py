@@ -1,12 +1,10 @@
 """The grid of cells that a scenario asks for on its data."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any
 
 from harness.attack_cell import AttackCell
 from harness.attribute_cell import AttributeCell
@@ -34,7 +32,6 @@ from harness.whole_release import GuaranteeCell
 KNOWLEDGE = ("naive", "informed")
 _BY_GOAL = (CohortAttack, Audit, MembershipAttack, AttributeAttack, Attack)
 _ON_MODELS: dict[str, type[Cell]] = {"membership": MembershipCell, "audit": AuditCell}
-Entry = TypeVar("Entry", bound=Chain | Spec[Any])
 
 
 @dataclass(frozen=True)
@@ -278,7 +275,7 @@ def _named(reader: Reader, name: str) -> tuple[str]:
     return ("named",)
 
 
-def _chosen(
+def _chosen[Entry: Chain | Spec[Any]](
     own: Sequence[Entry], only: Sequence[str], added: Sequence[str], fresh: Callable[[str], list[Entry]]
 ) -> list[Entry]:
     """The scenario's entries, or the named ones alone, with the scenario's parameters where it has them."""
@@ -286,7 +283,7 @@ def _chosen(
     return ordered(named if only else [*own, *named])
 
 
-def ordered(entries: Iterable[Entry]) -> list[Entry]:
+def ordered[Entry: Chain | Spec[Any]](entries: Iterable[Entry]) -> list[Entry]:
     """Distinct entries in an order that does not depend on how the scenario lists them."""
     rising = sorted(entries, key=lambda entry: (entry.name, order_of(entry.given)))
     return list({(entry.name, entry.key): entry for entry in rising}.values())

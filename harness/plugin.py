@@ -1,7 +1,5 @@
 """The four kinds of plugin. This file, `trace.py` and `models.py` are the whole API that plugin authors meet."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime

@@ -1,7 +1,5 @@
 """What `harness check` says of a scenario: its plan, without running any cell."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from harness.description import describe_data, describe_plan

@@ -1,7 +1,5 @@
 """A run written as a scenario again, to publish. A dataset's text, lists and paths stay out: they may name people."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from harness.parameters import parameters_of

@@ -1,7 +1,5 @@
 """Finding plugins: the four hooks, from installed packages and from files."""
 
-from __future__ import annotations
-
 import logging
 import sys
 import types

@@ -1,7 +1,5 @@
 """What a run found: aggregates only, as stored in `results.json`."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json

@@ -1,7 +1,5 @@
 """One defense's risk under one setting: each attack's figures, and the worst case over them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """A whole run: scenario, load, split, defend, attack and task, metrics, results."""
 
-from __future__ import annotations
-
 import logging
 import tempfile
 import time

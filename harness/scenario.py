@@ -1,7 +1,5 @@
 """Reading a scenario and the options that change it, and validating it before any work."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import os

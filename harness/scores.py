@@ -1,7 +1,5 @@
 """What is kept of an attack's scores: enough for every metric, without the whole table of a large gallery."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The protocols that a run measures: the scenario's own, and the variations that its analyses need."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass

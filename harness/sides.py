@@ -4,8 +4,6 @@ Everyone releases the same amount where the data allows. With fixed shares, the 
 matching lengths, and the split itself would give people away.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence

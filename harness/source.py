@@ -1,7 +1,5 @@
 """Digests of the code behind a plugin, so that no cached result outlives the code that made it."""
 
-from __future__ import annotations
-
 import ast
 import hashlib
 import pickletools

@@ -1,13 +1,11 @@
 """A plugin with its parameters settled: what a scenario names and a cell builds."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
@@ -18,11 +16,9 @@ from harness.models import TrainingDefense
 from harness.parameters import parameters_of
 from harness.plugin import Defense, Plugin
 
-P = TypeVar("P", bound=Plugin, covariant=True)
-
 
 @dataclass(frozen=True, eq=False)
-class Spec(Generic[P]):
+class Spec[P: Plugin]:
     cls: type[P]
     given: Mapping[str, Any]
     source: str  # the digest of its code

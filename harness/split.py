@@ -1,7 +1,5 @@
 """Applying a protocol to a store: who is in which role, and which samples are on which side."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Loaded data: one memory-mapped array of samples, and a table of whose they are."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math
@@ -122,7 +120,7 @@ def open_store(folder: Path) -> Store | None:
     """None if it is missing or cut short."""
     try:
         return Store(folder) if (folder / "fingerprints.i64").is_file() else None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

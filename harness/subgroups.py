@@ -1,7 +1,5 @@
 """Risk among the people who share an attribute, in groups too large to tell on any one of them."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

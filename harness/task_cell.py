@@ -1,7 +1,5 @@
 """One task on one release of everyone's whole recordings, measured on people whom its model has not seen."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The signal as attacks, defenses and tasks see it."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """One defense's utility: each task's figures, and the share of the undefended utility that it keeps."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 

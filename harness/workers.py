@@ -1,7 +1,5 @@
 """Running jobs in other processes, so that a crash or a time-out takes down one job only."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import signal
@@ -15,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import cloudpickle
 
@@ -38,9 +36,6 @@ class Job(Protocol):
     def group(self) -> str: ...
 
     def __call__(self) -> Any: ...
-
-
-J = TypeVar("J", bound=Job)
 
 
 @dataclass(frozen=True)
@@ -72,7 +67,7 @@ class Workers:
         for pipe in list(self.processes):
             self._stop(pipe)
 
-    def run(
+    def run[J: Job](
         self, jobs: Sequence[J], timeout: float | None = None, on_progress: Callable[[float], None] | None = None
     ) -> Iterator[tuple[J, Any]]:
         """Each job with what it returned, or a Failure, as they finish."""
@@ -100,7 +95,7 @@ class Workers:
                 self.fractions.pop(pipe, None)
                 yield job, outcome
 
-    def _next(self, waiting: deque[J], pipe: Connection) -> J:
+    def _next[J: Job](self, waiting: deque[J], pipe: Connection) -> J:
         """More of this worker's group, or else a group that no other worker has begun."""
         taken = set(self.groups.values())
         own = (job for job in waiting if job.group == self.groups.get(pipe))

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -21,8 +21,6 @@ F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
 I64 = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _numba: Any = numba  # its types and settings are built at run time, where a type checker cannot see them
 # No fastmath: a result must not depend on whether the vector or the scalar form of a loop computed it.
@@ -39,7 +37,7 @@ def writes(dtype: str, dimensions: int = 1) -> Any:
     return _numba.types.Array(getattr(numba, dtype), dimensions, "C")
 
 
-def kernel(*arguments: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def kernel[**P, R](*arguments: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Compile a function for exactly these argument types (`reads`, `writes`, int, float) when it is first called."""
     signature = tuple({int: numba.int64, float: numba.float64}.get(argument, argument) for argument in arguments)
 
@@ -57,12 +55,12 @@ def kernel(*arguments: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
     return decorate
 
 
-def subroutine(function: Callable[P, R]) -> Callable[P, R]:
+def subroutine[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """A function that only kernels call. It is cached as part of them."""
     return cast(Callable[P, R], _numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-def in_parallel(work: Callable[[int, int], R], count: int, grain: int) -> list[R]:
+def in_parallel[R](work: Callable[[int, int], R], count: int, grain: int) -> list[R]:
     """Call `work(start, stop)` on spans of `grain` that cover `range(count)`, and return the results in order.
 
     Plain threads, because numba's `prange` takes seconds longer to compile and its OpenMP pool breaks on a fork.
@@ -71,17 +69,17 @@ def in_parallel(work: Callable[[int, int], R], count: int, grain: int) -> list[R
     stops = [min(start + grain, count) for start in starts]
     threads = min(_numba.config.NUMBA_NUM_THREADS, len(starts))
     if threads <= 1:
-        return list(map(work, starts, stops))
+        return list(map(work, starts, stops, strict=True))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, starts, stops))
 
 
-def _compile(function: Callable[P, R], signature: tuple[Any, ...]) -> Callable[P, R]:
+def _compile[**P, R](function: Callable[P, R], signature: tuple[Any, ...]) -> Callable[P, R]:
     if folder := _kernel_folder():
         chosen, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, str(folder)
         try:
             return cast(Callable[P, R], _numba.njit([signature], cache=True, **_OPTIONS)(function))
-        except (OSError, EOFError, pickle.UnpicklingError):  # a full disk or a damaged file; the next run starts afresh
+        except OSError, EOFError, pickle.UnpicklingError:  # a full disk or a damaged file; the next run starts afresh
             shutil.rmtree(folder, ignore_errors=True)
         finally:
             _numba.config.CACHE_DIR = chosen

@@ -31,7 +31,7 @@ def confusion_tally(example: Example, classify: Callable[[Trace], ArrayLike] | N
         seconds = 0.0
         if classify and (trace := released.get(recording)):
             seconds = min(trace.seconds, clean.seconds)
-            counts = np.bincount(classify(trace), minlength=classes)
+            counts = np.bincount(np.asarray(classify(trace)), minlength=classes)
             confusion[label, :-1] += seconds * counts / counts.sum()
         confusion[label, -1] += clean.seconds - seconds
     return confusion / (confusion.sum() or 1)

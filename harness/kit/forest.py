@@ -1,7 +1,5 @@
 """Random forests (Breiman 2001) for thousands of classes, or for thousands of small groups at once."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

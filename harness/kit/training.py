@@ -5,7 +5,7 @@ Importing this module loads torch, so a plugin imports it only from a module tha
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,8 +16,6 @@ from harness.kit.crops import Crops, split_in_time
 from harness.kit.devices import best_device, seeded_device
 from harness.status import progress
 from harness.trace import Trace
-
-Network = TypeVar("Network", bound=nn.Module)
 
 _WARM_UP = 20  # steps
 _CHECKS = 12  # of the holdout, in a steady phase that runs to its end
@@ -55,7 +53,7 @@ class Check(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trained(Generic[Network]):
+class Trained[Network: nn.Module]:
     """The network is on the CPU, in evaluation mode. There are no checks if nothing could be held out."""
 
     network: Network
@@ -68,7 +66,7 @@ def cross_entropy(network: nn.Module, windows: Tensor, labels: Tensor) -> Tensor
     return nn.functional.cross_entropy(network(windows).float(), labels)
 
 
-def train(
+def train[Network: nn.Module](
     build: Callable[[], Network],
     traces: Sequence[Trace],
     labels: ArrayLike,

@@ -1,7 +1,5 @@
 """Attacks made of any scikit-learn classifier or torch module. Importing this module loads neither."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 

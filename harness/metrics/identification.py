@@ -123,7 +123,7 @@ def _permutations(column_people: Integers, population: int, count: int, rng: np.
 def _hit_probability(draws: Integers, tied: Integers, true: Integers) -> Floats:
     """Of at least one true column among `draws` taken from `tied` ones."""
     miss = np.ones(len(tied))
-    for taken in range(max(0, draws.max())):
+    for taken in range(max(0, int(draws.max()))):
         left = tied - taken
         miss *= np.where((taken < draws) & (left > 0), np.maximum(left - true, 0) / np.maximum(left, 1), 1)
     return 1 - miss

@@ -29,7 +29,7 @@ def _render(template: str, results: Results, **context: object) -> str:
     )
 
 
-def environment(package: str) -> "jinja2.Environment":
+def environment(package: str) -> jinja2.Environment:
     """A package's templates, in which all that is filled in stays text."""
     import jinja2
 

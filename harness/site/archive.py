@@ -1,7 +1,5 @@
 """The folder of boards: one folder each, with its rules in `board.json` and a file for each entry."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A board as CSV, Markdown, LaTeX and BibTeX. Whatever an entry says stays text in each."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

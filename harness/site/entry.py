@@ -1,11 +1,9 @@
 """An entry: one run's aggregates, with all that it takes to run it again."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -15,7 +13,6 @@ from harness.results import Data, MembershipBoard, Results, Standing
 
 FORMAT = 1
 MAX_BYTES = 5_000_000
-Model = TypeVar("Model", bound=BaseModel)
 _OF_THE_BOARD = ("protocol", "analyses", "seed", "repeats")
 
 
@@ -116,7 +113,7 @@ def read_json(file: Path, limit: int | None = MAX_BYTES) -> Any:
         raise InputError(f"{file}: not valid JSON: {error}.") from error
 
 
-def read_model(cls: type[Model], file: Path, what: str) -> Model:
+def read_model[Model: BaseModel](cls: type[Model], file: Path, what: str) -> Model:
     stored = read_json(file)
     if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
         raise InputError(f"{file}: written in format {stored['format']}, and this release reads {FORMAT}. Upgrade it.")

@@ -1,7 +1,5 @@
 """The static site: an overview, and for each board a page, its plot and its downloads."""
 
-from __future__ import annotations
-
 import json
 import shlex
 from collections.abc import Iterable

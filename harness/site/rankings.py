@@ -1,12 +1,10 @@
 """All of a board's entries as two rankings: of attacks, and of defenses."""
 
-from __future__ import annotations
-
 import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -55,9 +53,6 @@ class DefenseLine(Line):
 class MemberLine(Line):
     published: str
     line: MembershipLine
-
-
-Ranked = TypeVar("Ranked", AttackLine, DefenseLine)
 
 
 class Rankings:
@@ -163,7 +158,9 @@ def _missing(line: DefenseLine, required: Sequence[dict[str, Any]], replays: int
     return missing + [f"{Protocol.replays} replays"] * (replays < Protocol.replays and not line.standing.undefended)
 
 
-def _placed(lines: Iterable[Ranked], counts: Callable[[Ranked], object] = lambda line: line.figure[0]) -> list[Ranked]:
+def _placed[Ranked: (AttackLine, DefenseLine)](
+    lines: Iterable[Ranked], counts: Callable[[Ranked], object] = lambda line: line.figure[0]
+) -> list[Ranked]:
     """Best first. A line shares the rank of the one that leads it until their difference is clear."""
     ordered = sorted(lines, key=lambda line: (-(line.figure[0].value if line.figure[0] else -1), line.label))
     leader: Ranked | None = None

@@ -1,7 +1,5 @@
 """A board's rankings as tables, which the page and every download share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Running an entry again, and comparing every figure."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The contract of a plugin, as `harness check` runs it and as an author's own tests can."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The rules for attacks, by goal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -107,7 +105,7 @@ def _model_game(bench: Bench, run: int, planted: float = 2.0) -> tuple[Any, Floa
         return attack.guess(margins[target], Shadows(margins[others], inside[others], candidates))
 
     scores = play(guess, inside, attack.name)
-    return attack, np.array([scores, inside]), all(map(np.array_equal, before, (margins, candidates)))
+    return attack, np.array([scores, inside]), all(map(np.array_equal, before, (margins, candidates), strict=True))
 
 
 def _cohort_game(bench: Bench, run: int, planted: float = 1.0) -> tuple[Any, Floats, bool]:

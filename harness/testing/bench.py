@@ -1,7 +1,5 @@
 """A plugin with its sample data, and what the rules for all plugins share."""
 
-from __future__ import annotations
-
 import random
 import sys
 import traceback

@@ -1,7 +1,5 @@
 """The rules for defenses, tasks and datasets."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

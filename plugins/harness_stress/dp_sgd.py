@@ -1,7 +1,5 @@
 """Differentially private training, for any task with a torch model."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np

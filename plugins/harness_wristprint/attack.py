@@ -88,7 +88,7 @@ class WristPrint(Attack):
     def _prepared(self, trace: Trace) -> Trace:
         return kit.at_rate(complete_minutes(trace), self.model_rate)
 
-    def _boosted(self, model: "BaseModel", probe: Trace, length: int) -> Floats:
+    def _boosted(self, model: BaseModel, probe: Trace, length: int) -> Floats:
         from harness_wristprint import base_model
 
         # The paper's windows do not overlap. Ours do by half, which gives a short probe more votes.

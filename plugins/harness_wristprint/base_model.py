@@ -23,7 +23,7 @@ _SCHEDULE = partial(training.Schedule, batch=80, group=4, holdout=0.1, annealing
 _SCALING_SAMPLES = 4096  # of each trace
 
 
-def train(attack: "WristPrint", gallery: Sequence[Trace], people: People, crop: int, steps: int) -> network.BaseModel:
+def train(attack: WristPrint, gallery: Sequence[Trace], people: People, crop: int, steps: int) -> network.BaseModel:
     """The attack's network, trained on random crops of `crop` samples."""
     channels, count = len(gallery[0].channels), int(people.max()) + 1
     spatial = gallery[0].kind == "acceleration" and channels == 3
@@ -56,7 +56,7 @@ def embeddings(model: network.BaseModel, windows: Samples) -> Samples:
     return training.predict(model.phi, windows)
 
 
-def _loss(attack: "WristPrint", model: network.BaseModel, windows: Tensor, people: Tensor) -> Tensor:
+def _loss(attack: WristPrint, model: network.BaseModel, windows: Tensor, people: Tensor) -> Tensor:
     phi = model.phi(windows)
     cross_entropy = nn.functional.cross_entropy(model.classifier(phi).float(), people, label_smoothing=_SMOOTHING)
     with torch.autocast("cpu", enabled=False):  # bfloat16 would round small distances away

@@ -35,7 +35,7 @@ class BaseModel(nn.Module):
         return logits
 
 
-def deep(architecture: Architecture, views: "Views", crop: int, people: int) -> BaseModel:
+def deep(architecture: Architecture, views: Views, crop: int, people: int) -> BaseModel:
     """Two convolution blocks, a GRU and two dense layers; `cnn` lacks the GRU and `rnn` the convolutions."""
     layers: list[nn.Module] = [views]
     width = views.width

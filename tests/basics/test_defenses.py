@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from diffprivlib.mechanisms import Laplace as ReferenceLaplace
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 from harness import NotApplicable, Segment, Trace
+from harness.kit.noise import diffprivlib_laplace
 from harness_basics.defenses.coarsen import Downsample, Quantize
 from harness_basics.defenses.noise import Gaussian, Laplace
 from harness_basics.defenses.rotate import Rotate
@@ -27,7 +27,7 @@ def test_noise_follows_its_law_and_is_fresh_for_everyone(defense, law):
 
 def test_noise_by_epsilon_matches_diffprivlib_after_clipping():
     [released] = applied(Laplace(epsilon=4, bounds=(-1, 1)), ZEROS.replace(values=ZEROS.values + 100))
-    reference = ReferenceLaplace(epsilon=4, sensitivity=3 * 2, random_state=0)
+    reference = diffprivlib_laplace()(epsilon=4, sensitivity=3 * 2, random_state=0)
     assert stats.ks_2samp(released.values.ravel(), [reference.randomise(1.0) for _ in range(5000)]).pvalue > 0.01
 
 

@@ -1,4 +1,4 @@
-"""Resampling, windowing and features together, beside NumPy/SciPy and tsflex. Run with --benchmark-only."""
+"""Resampling, windowing and features together, beside NumPy/SciPy. Run with --benchmark-only."""
 
 import time
 
@@ -40,37 +40,6 @@ def with_numpy(times, values):
     return starts, numpy_peer.window_features(even, starts, LENGTH, RATE)
 
 
-def with_tsflex(times, values):
-    """tsflex has no resampler or fast features of its own, so it gets the NumPy ones, as one vectorised function.
-
-    That mode needs one even stride. A call for each segment is slow, so segments are laid out at multiples of the
-    stride, many to a call, and the windows that span two are discarded.
-    """
-    import pandas as pd
-    from tsflex.features import FeatureCollection, FeatureDescriptor, FuncWrapper
-
-    def describe(*axes):
-        return numpy_peer.describe_all(lambda part: [axis[part] for axis in axes], len(axes[0]), LENGTH, RATE)
-
-    function = FuncWrapper(describe, output_names=NAMES, vectorized=True)
-    collection = FeatureCollection(FeatureDescriptor(function, ("x", "y", "z"), LENGTH, STEP))
-    even, edges, observed = numpy_peer.resample(times, values, RATE)
-    starts = numpy_peer.window_starts(edges, LENGTH, STEP, observed, MIN_COVERAGE)
-    features = np.empty((len(NAMES), len(starts)), np.float32)  # by column, as pandas holds it
-    for first in range(0, len(edges) - 1, 400):
-        own = edges[first : first + 401]
-        places = np.concatenate([[0], (-(-np.diff(own) // STEP) * STEP).cumsum()])
-        laid = np.zeros((3, places[-1] + LENGTH), np.float32)  # the spare end is the last window, which tsflex drops
-        for place, start, stop in zip(places, own, own[1:], strict=False):
-            laid[:, place : place + stop - start] = even[start:stop].T
-        series = [pd.Series(axis, name=name, copy=False) for name, axis in zip("xyz", laid, strict=True)]
-        (table,) = collection.calculate(series, n_jobs=0)
-        wanted = slice(*starts.searchsorted(own[[0, -1]]))
-        segment = own.searchsorted(starts[wanted], "right") - 1
-        features[:, wanted] = table.to_numpy().T.take((starts[wanted] - own[segment] + places[segment]) // STEP, axis=1)
-    return starts, features.T
-
-
 def seconds_for(pipeline, recording):
     start = time.perf_counter()
     pipeline(*recording)
@@ -82,11 +51,8 @@ def recording(request):
     return wrist_recording(request.param)
 
 
-@pytest.mark.parametrize("peer", [with_numpy, with_tsflex], ids=["numpy", "tsflex"])
-def test_the_kit_is_twice_as_fast_as_its_peer_with_equal_results(benchmark, capsys, recording, peer):
-    if peer is with_tsflex:
-        pytest.importorskip("tsflex", reason="tsflex is not installed; it needs Python below 3.13")
-    (starts, features), (peer_starts, peer_features) = with_kit(*recording), peer(*recording)
+def test_the_kit_is_twice_as_fast_as_its_peer_with_equal_results(benchmark, capsys, recording):
+    (starts, features), (peer_starts, peer_features) = with_kit(*recording), with_numpy(*recording)
     np.testing.assert_array_equal(starts, peer_starts)
     numpy_peer.assert_same_features(features, peer_features, NAMES)
     del features, peer_features
@@ -96,10 +62,10 @@ def test_the_kit_is_twice_as_fast_as_its_peer_with_equal_results(benchmark, caps
     benchmark.group = f"resample, window and describe {rows:,} samples"
     benchmark.pedantic(
         lambda: seconds_for(with_kit, recording),
-        setup=lambda: peer_times.append(seconds_for(peer, recording)),
+        setup=lambda: peer_times.append(seconds_for(with_numpy, recording)),
         rounds=ROUNDS[rows],
     )
-    ours, theirs, name = benchmark.stats["min"], min(peer_times), peer.__name__.removeprefix("with_")
+    ours, theirs, name = benchmark.stats["min"], min(peer_times), "numpy"
     benchmark.extra_info.update(peer=name, peer_seconds=theirs, ratio=theirs / ours)
     with capsys.disabled():
         print(f"\n{rows:,} samples: kit {ours:.4f} s, {name} {theirs:.4f} s, ratio {theirs / ours:.2f}")

@@ -6,13 +6,13 @@ from timeit import repeat
 import numpy as np
 import pytest
 import torch
-from diffprivlib.mechanisms import Laplace
 from fast_histogram import histogram2d
 from torch import nn
 
 from harness import Trace, kit
 from harness.kit import training
 from harness.kit.devices import best_device
+from harness.kit.noise import diffprivlib_laplace
 from harness_vr.attacks.lstm import VrLstm
 from harness_vr.attacks.networks import SliceLstm
 from harness_vr.datasets.household import VrHousehold
@@ -30,7 +30,7 @@ def best(work, number=1):
 def test_noise_beside_diffprivlib_called_for_each_value(benchmark):
     values = np.random.default_rng(0).uniform(0, 2.5, (20_000, 3))
     trace, defense = Trace(values, 72, channels=("head_x", "head_y", "head_z")), LaplaceTrajectory(room=ROOM)
-    mechanisms = [Laplace(epsilon=1, sensitivity=high - low, random_state=0) for low, high in ROOM]
+    mechanisms = [diffprivlib_laplace()(epsilon=1, sensitivity=high - low, random_state=0) for low, high in ROOM]
     theirs = best(
         lambda: [[one.randomise(v) for one, v in zip(mechanisms, row, strict=True)] for row in values.tolist()]
     )

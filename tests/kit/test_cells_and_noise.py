@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from diffprivlib.mechanisms import Laplace
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 from harness import kit
+from harness.kit.noise import diffprivlib_laplace
 
 
 @given(st.integers(0, 3000), st.integers(1, 40))
@@ -32,7 +32,7 @@ def test_bad_points_and_bounds_are_refused(xs, bounds):
 
 @pytest.mark.parametrize("delta", [0, 0.3])
 def test_the_noise_is_distributed_as_diffprivlibs(delta):
-    mechanism = Laplace(epsilon=0.5, delta=delta, sensitivity=3, random_state=0)
+    mechanism = diffprivlib_laplace()(epsilon=0.5, delta=delta, sensitivity=3, random_state=0)
     theirs = [mechanism.randomise(0) for _ in range(30_000)]
     ours = kit.laplace_scale(3, 0.5, delta) * kit.laplace_noise(np.random.default_rng(0), (300_000,))
     assert stats.ks_2samp(ours, theirs).pvalue > 0.01 > stats.ks_2samp(1.1 * ours, theirs).pvalue

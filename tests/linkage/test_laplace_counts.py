@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from diffprivlib.mechanisms import Laplace as ReferenceLaplace
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
+from harness.kit.noise import diffprivlib_laplace
 from harness_linkage import days
 from harness_linkage.defenses.aggregate import Aggregate
 from harness_linkage.defenses.laplace_counts import LaplaceCounts
@@ -33,7 +33,7 @@ def test_the_noise_has_the_scale_worked_out_by_hand(bins, channels, parameters, 
 def test_aggregated_days_above_the_bound_match_diffprivlib_at_the_bound():
     [binned] = applied(Aggregate(minutes=60), whole_days(np.full((200, 1440), 500)))
     [released] = applied(LaplaceCounts(epsilon=50, bound=14_400), binned)
-    reference = ReferenceLaplace(epsilon=50, sensitivity=2 * 14_400 / 60, random_state=0)
+    reference = diffprivlib_laplace()(epsilon=50, sensitivity=2 * 14_400 / 60, random_state=0)
     assert stats.ks_2samp(released.values.ravel(), [reference.randomise(10.0) for _ in range(5000)]).pvalue > 0.01
 
 

@@ -126,11 +126,7 @@ def test_format_1_opens_whole(tmp_path):
     def within(stored, opened):
         if isinstance(stored, dict):
             return all(within(value, opened[key]) for key, value in stored.items())
-        return (
-            all(map(within, stored, opened)) and len(stored) == len(opened)
-            if isinstance(stored, list)
-            else stored == opened
-        )
+        return all(map(within, stored, opened, strict=True)) if isinstance(stored, list) else stored == opened
 
     for name, load in (("entry.json", Entry.load), ("results.json", harness.Results.load)):
         assert within(json.loads((FORMAT_1 / name).read_text()), load(FORMAT_1 / name).model_dump(mode="json"))

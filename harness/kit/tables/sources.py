@@ -1,7 +1,5 @@
 """One file: find its header and columns, and hand over their cells in batches."""
 
-from __future__ import annotations
-
 import csv
 import gzip
 import re

@@ -23,7 +23,7 @@ class EcgAttack(Attack):
 
 def some_replays(traces: Sequence[Trace], people: People) -> tuple[list[Trace], People]:
     """All of them for a small gallery. A large one shows what a defense does in fewer, and each must be cleaned."""
-    most, seen = max(_LEAST_REPLAYS, _TRACES // (people.max() + 1)), Counter[int]()
+    most, seen = max(_LEAST_REPLAYS, _TRACES // (int(people.max()) + 1)), Counter[int]()
     kept = []
     for index, person in enumerate(people.tolist()):
         seen[person] += 1

@@ -32,7 +32,7 @@ class Convolutions(nn.Module):
             before = filters
         layers += [nn.Conv2d(before, _ACROSS, (leads, 1), bias=False), nn.BatchNorm2d(_ACROSS)]
         self.layers = nn.Sequential(*layers, nn.MaxPool2d((1, 2)), nn.ReLU(inplace=True), nn.Flatten())
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, beats: Tensor) -> Tensor:
         # In this order of axes, a single channel is also laid out channels-last.

@@ -25,7 +25,7 @@ class LinkageForest(GroupedLinkage):
         int | None, Field(ge=1, description="Features tried at each split; by default chosen by cross-validation")
     ] = None
 
-    def train(self, training: Training) -> "Votes":
+    def train(self, training: Training) -> Votes:
         root = math.sqrt(training.rows.shape[1])
         settings = [self.candidates] if self.candidates else [max(1, int(root * times)) for times in _CANDIDATES]
         self.chosen = cross_validated(

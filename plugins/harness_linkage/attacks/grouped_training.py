@@ -1,9 +1,7 @@
 """What the paper's classifiers learn from, and how one of their settings is chosen by cross-validation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +9,6 @@ from numpy.typing import NDArray
 from harness_linkage.attacks.grouped_rows import Integers
 
 Floats = NDArray[np.float64]
-Setting = TypeVar("Setting")
 
 _FOLDS = 3
 
@@ -37,7 +34,7 @@ class Training(NamedTuple):
         return (self.select(slice(a, b)) for a, b in zip(starts, [*starts[1:], None], strict=True))
 
 
-def cross_validated(
+def cross_validated[Setting](
     settings: Sequence[Setting],
     train: Callable[[Training, Setting], Classifiers],
     training: Training,

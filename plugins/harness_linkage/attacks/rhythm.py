@@ -59,7 +59,7 @@ class Rhythm(Attack):
             scores[own] = self.models[view].score([probes[place] for place in own])
         return scores
 
-    def _shared_view(self, probe: Trace) -> "_View":
+    def _shared_view(self, probe: Trace) -> _View:
         quarters = self.quarters & _quarters(probe)
         return _View(min(self.bins, _bins(probe)), quarters or _QUARTERS, _channels(probe) != self.channels)
 

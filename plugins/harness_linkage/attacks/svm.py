@@ -42,7 +42,7 @@ class LinkageSvm(GroupedLinkage):
             return levels.astype(np.float64)
         return on_grid((self.ranks(levels) - self.centre) / (256 * np.sqrt(levels.shape[1] / 12)))
 
-    def train(self, training: Training) -> "Hyperplanes":
+    def train(self, training: Training) -> Hyperplanes:
         def fitted(part: Training, model: Model) -> Hyperplanes:
             return Hyperplanes(part, model, self.cost, self.seed, scaled=self.scale)
 

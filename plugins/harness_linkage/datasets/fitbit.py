@@ -1,7 +1,5 @@
 """Fitbit steps as Fitabase exports them, by minute, hour or day."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path

@@ -28,7 +28,7 @@ def epsilon_of(history: History, delta: float, accountant: str) -> float:
         loose = epsilon_of(history, delta, "rdp")
         try:
             tight = float(ledger.get_epsilon(delta, eps_error=loose * _PRECISION))
-        except (RuntimeError, ValueError, OverflowError):  # it refuses a grid that it cannot vouch for
+        except RuntimeError, ValueError, OverflowError:  # it refuses a grid that it cannot vouch for
             return loose
     return min(loose, tight) if tight > 0 else loose
 

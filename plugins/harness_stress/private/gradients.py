@@ -124,11 +124,11 @@ def clipping_for(network: nn.Module, sample: Batch) -> Callable[[Sums, nn.Module
     )
     if not normalises:
         add_in_turn(expected, trial, sample, 1e-3)
-    if normalises or not all(map(torch.equal, state, trial.buffers())):
+    if normalises or not all(map(torch.equal, state, trial.buffers(), strict=True)):
         raise ContractError("the network keeps statistics of its data, as BatchNorm does, which no noise covers")
     try:
         add_together(found, trial, sample, 1e-3)
-    except (KeyError, RuntimeError, TypeError, AttributeError):  # a layer that Opacus does not know, or an odd shape
+    except KeyError, RuntimeError, TypeError, AttributeError:  # a layer that Opacus does not know, or an odd shape
         return add_in_turn
     agrees = all(torch.allclose(found[p], total, 1e-6, 1e-12) for p, total in expected.items())
     return add_together if agrees else add_in_turn

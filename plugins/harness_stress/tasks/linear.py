@@ -1,7 +1,5 @@
 """Logistic regression on a few signs of arousal. With so few weights, the noise of DP-SGD has little to spoil."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from harness import Budget, Recipe, Trace

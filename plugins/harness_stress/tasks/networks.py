@@ -1,12 +1,9 @@
 """The stress tasks' networks. Plain and private training use the same ones."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
-
-Layer = TypeVar("Layer", bound=nn.Module)
 
 _LARGEST_SIGN = 3.0  # spreads; beyond this a value is a fault of the sensor
 
@@ -96,7 +93,7 @@ class CompactTransformer(nn.Module):
         return nn.functional.pad(self.odds(tokens.lerp(self.blocks(tokens), 0.1).flatten(1)), (1, 0))
 
 
-def _zeroed(layer: Layer) -> Layer:
+def _zeroed[Layer: nn.Module](layer: Layer) -> Layer:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer

@@ -1,7 +1,5 @@
 """The paper's time-series classification transformer (sections 4.4 and 4.5), and a compact one of the same blocks."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np

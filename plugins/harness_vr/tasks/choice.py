@@ -56,7 +56,7 @@ class VrChoice(Task):
             cells = regridded(maps_in(recording)[0], _SIDE)
         else:
             head = positions(recording)
-            count = max(1, int(len(head) / max(1, (noise_in(head).max() / _BLUR) ** 2)))
+            count = max(1, int(len(head) / max(1, (float(noise_in(head).max()) / _BLUR) ** 2)))
             smooth = Trace(means_in_parts(head, count), 1, channels=("head_x", "head_y", "head_z"))
             [(_, cells)] = Grid(self.room, _SIDE).counts(smooth)
         return np.sqrt(of_total(np.maximum(cells, 0))).ravel()

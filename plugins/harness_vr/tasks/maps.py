@@ -48,7 +48,7 @@ class MapTask(Task):
             after = regridded(maps_in(released).mean(axis=0, dtype=np.float64), self.resolution)
             if released.units == self._grid().units(PEAK):
                 weights = [
-                    of_peak(cells).sum() for _, cells in self._grid(len(released.channels)).counts(example.clean)
+                    float(of_peak(cells).sum()) for _, cells in self._grid(len(released.channels)).counts(example.clean)
                 ]
             elif released.units != self._grid().units(SHARE):
                 raise NotApplicable("its `room`, `part` or `plane` is not that of the released maps")
