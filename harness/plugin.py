@@ -70,6 +70,16 @@ class Sample:
     defense: Defense | None = None  # makes what the plugin takes out of the recordings
 
 
+@dataclass(frozen=True)
+class Guess:
+    """How a dataset would read a steward's files, for `harness init`."""
+
+    parameters: Mapping[str, Any]
+    guessed: Sequence[str] = ()  # a sentence for each thing that the steward should check
+    identifiers: Sequence[str] = ()  # columns and header fields that look like direct identifiers; never their values
+    is_generic: bool = False  # true of a reader of any table, which yields to one that knows the format
+
+
 class Plugin:
     """Parameters are the subclass's typed class fields."""
 
@@ -105,6 +115,11 @@ class Dataset(Plugin):
 
     terms: ClassVar[str] = ""
     simulated: ClassVar[bool] = False
+
+    @classmethod
+    def detect(cls, path: Path) -> Guess | None:
+        """Its parameters for this file or folder, if the data is of its format. Raises InputError if it is, but unclear."""
+        return None
 
     def load(self) -> Iterable[Recording | str | Warning]:
         """Yield recordings of one rate, kind, units and channels.

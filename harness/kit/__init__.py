@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     from harness.kit.forest_ranks import Ranks
     from harness.kit.heartbeats import r_peaks
     from harness.kit.noise import laplace_noise, laplace_scale
+    from harness.kit.patterns import matching_files, pattern_for, placeholders
     from harness.kit.resampling import Resampled, resample
     from harness.kit.reshaping import at_rate, earlier_and_later
     from harness.kit.smoothing import lowess, nonlocal_means
     from harness.kit.units import one_g
+    from harness.kit.wear import without_non_wear
     from harness.kit.windowing import window_starts, windows
     from harness.kit.wrappers import ClassifierAttack, NetworkAttack
 else:  # hidden from type checkers, which would otherwise accept any misspelt name
@@ -61,6 +63,10 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import windowing as module
             case "ClassifierAttack" | "NetworkAttack":
                 from harness.kit import wrappers as module
+            case "matching_files" | "pattern_for" | "placeholders":
+                from harness.kit import patterns as module
+            case "without_non_wear":
+                from harness.kit import wear as module
             case _:
                 raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = getattr(module, name)
@@ -91,9 +97,12 @@ __all__ = [
     "laplace_noise",
     "laplace_scale",
     "lowess",
+    "matching_files",
     "nonlocal_means",
     "one_g",
     "orientation_free",
+    "pattern_for",
+    "placeholders",
     "r_peaks",
     "read_e4",
     "resample",
@@ -101,4 +110,5 @@ __all__ = [
     "window_features",
     "window_starts",
     "windows",
+    "without_non_wear",
 ]

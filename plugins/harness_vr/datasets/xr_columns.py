@@ -37,7 +37,7 @@ Layout = dict[tuple[str, str], dict[str, str]]  # by part and quantity, each axi
 
 def read_log(file: Path, wanted: XrCsv, notes: Counter[str]) -> Iterator[tuple[dict[str, str], Floats, Floats]]:
     """For each run of rows with the same ids: those, seconds, and poses of shape (rows, 3, 7) in metres with y up."""
-    roles = {"person": wanted.subject, "session": wanted.session, "label": wanted.label}
+    roles = {"subject": wanted.subject, "session": wanted.session, "label": wanted.label}
     ids = {role: name for role, name in roles.items() if name}
     header = list(tables.open_source(file, [], wanted.encoding, others=True).places)
     layout, time = _layout(file, header, wanted), wanted.time or _time_column(file, header)

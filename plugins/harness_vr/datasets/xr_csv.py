@@ -1,7 +1,5 @@
 """Your own tables of head and hand poses: which files hold whom. `xr_columns` reads what is in them."""
 
-import glob
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +8,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Dataset, InputError, Recording
+from harness import Dataset, InputError, Recording, kit
 from harness_vr.datasets.tracking import pose_trace, runs_of
 from harness_vr.poses import Floats, Part
-
-_PLACES = re.compile(r"(\{(?:person|session|label)\}|\*\*/|\*|\?)")
 
 
 class XrCsv(Dataset):
@@ -49,17 +45,17 @@ class XrCsv(Dataset):
 
     def check(self) -> None:
         # Taking each file for a person would split people up, and so understate the risk.
-        if ("{person}" in str(self.path)) == bool(self.subject):
+        if ("subject" in kit.placeholders(self.path)) == bool(self.subject):
             raise ValueError("say who is who in one way: put {person} in `path`, or name the `subject` column")
 
     def files(self) -> list[Path]:
-        return list(self._named())
+        return list(kit.matching_files(self.path))
 
     def load(self) -> Iterator[Recording | str]:
         from harness_vr.datasets.xr_columns import read_log
 
         notes, logs = Counter[str](), []
-        for file, named in self._named().items():
+        for file, named in kit.matching_files(self.path).items():
             for ids, times, poses in read_log(file, self, notes):
                 logs += [(named | ids, times[rows], poses[rows]) for rows in runs_of(times) if len(rows) > 1]
         if len({note.split()[-2] for note in notes if note.endswith(" up")}) > 1:
@@ -69,27 +65,8 @@ class XrCsv(Dataset):
         for ids, times, poses in logs:
             notes["Rows without the head's position"] += int(np.isnan(poses[:, 0, :3]).any(axis=1).sum())
             if trace := pose_trace(times, poses, rate):
-                yield Recording(ids["person"], trace, ids.get("session", ""), ids.get("label") or None)
+                yield Recording(ids["subject"], trace, ids.get("session", ""), ids.get("label") or None)
         yield from (f"{what}: {count:,}." for what, count in notes.items() if count)
-
-    def _named(self) -> dict[Path, dict[str, str]]:
-        """The files in natural order, each with what its path says."""
-        wild, pattern = "", ""
-        for piece in _PLACES.split(self.path.as_posix()):
-            if not _PLACES.fullmatch(piece):
-                wild, pattern = wild + glob.escape(piece), pattern + re.escape(piece)
-            elif piece[0] == "{":
-                name = piece[1:-1]
-                wild += "?*"
-                pattern += f"(?P={name})" if f"<{name}>" in pattern else f"(?P<{name}>[^/]+?)"
-            else:
-                wild, pattern = wild + piece, pattern + {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}[piece]
-        files = [Path(name) for name in glob.glob(wild, recursive=True) if Path(name).is_file()]  # noqa: PTH207
-        files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)))
-        found = {file: match.groupdict() for file in files if (match := re.fullmatch(pattern, file.as_posix()))}
-        if not found:
-            raise InputError(f"{self.path} matches no file. The path is relative to the scenario.")
-        return found
 
 
 def _rate_of(times: Floats) -> float:
