@@ -152,8 +152,10 @@ def verify_command(
     found = verify(entry, scenario=scenario, plugins=plugin or (), jobs=jobs)
     for difference in found.differences[:_MOST_DIFFERENCES]:
         _show(difference)
+    if not found.is_alike:
+        _show(f"The entry names other hardware or versions, so figures may differ by {found.tolerance:.2g}.")
     if found.holds:
-        _show(f"The entry holds: all {found.figures:,} figures are within {found.tolerance:.2g}.")
+        _show(f"The entry holds: of {found.figures:,} figures, none differs by more than {found.largest:.2g}.")
     else:
         _show(f"The entry does not hold. Differences beyond {found.tolerance:.2g}: {len(found.differences):,}.")
     raise typer.Exit(0 if found.holds else 1)

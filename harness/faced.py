@@ -7,8 +7,9 @@ import numpy as np
 
 from harness.board import Tables
 from harness.cell import Cell, Outcome
+from harness.defend import accepts
 from harness.metrics.intervals import rate_interval
-from harness.recipe import given_to
+from harness.recipe import entry_of, given_to
 from harness.resampling import SMALLEST_GROUP, development_people, groups_of
 from harness.results import Board, Faced
 from harness.risk import Attacked, first_unfinished, with_aids
@@ -19,13 +20,30 @@ def record_attacks(board: Board, tables: Tables, outcomes: Mapping[str, Outcome]
     chains, tuning = {chain.label: chain for chain in tables.plan.defenses}, development_people(tables.people)
     for standing in board.standings:
         chain = chains[standing.label]
+        standing.steps = [entry_of(step) for step in chain.active]
+        kinds = [step.cls.output_kind for step in chain.steps if step.cls.output_kind]
+        kind = kinds[-1] if kinds else tables.headline[0].store.kind
         settings = [tables.attacked[chain, setting] for setting in tables.headline]
         for spec, knowledge in dict.fromkeys(key for own in settings for key in own):
             tries = [own[spec, knowledge] for own in settings if (spec, knowledge) in own]
-            standing.faced.append(_at_its_best(spec, knowledge, tries, tuning, paired=not standing.suppressed))
+            faced = _at_its_best(spec, knowledge, tries, tuning, paired=not standing.suppressed)
+            # One that gave up on data of a kind that it takes was not faced, unless it does so on clean data too.
+            clean = [tables.attacked[tables.plan.baseline, s].get((spec, knowledge)) for s in tables.headline]
+            gave_up = accepts(spec.cls, kind) and any(one and one.status == "ok" for one in clean)
+            standing.faced += [faced] * (faced.status != "not_applicable" or not gave_up)
         for spec, cells in _other_goals(tables, chain):
             unfinished = first_unfinished([outcomes[cell.key] for cell in cells])
             standing.faced.append(_faced(spec, "informed", status=unfinished.status if unfinished else "ok"))
+
+
+def own_attacks(tables: Tables) -> list[dict[str, Any]]:
+    """Those of the scenario that a defense of data must face."""
+    splits = {setting.split.name for setting in tables.headline}
+    return [
+        entry_of(spec)
+        for spec in tables.plan.own_attacks
+        if spec.cls.goal in ("identity", "attribute") and splits.intersection(spec.cls.splits or splits)
+    ]
 
 
 def _other_goals(tables: Tables, chain: Chain) -> Iterator[tuple[Spec[Any], Sequence[Cell]]]:

@@ -118,7 +118,7 @@ class Dataset(Plugin):
 
     @classmethod
     def detect(cls, path: Path) -> Guess | None:
-        """Its parameters for this file or folder, if the data is of its format. Raises InputError if it is, but unclear."""
+        """Its parameters for this file or folder, if that is of its format. Raises InputError where it is unclear."""
         return None
 
     def load(self) -> Iterable[Recording | str | Warning]:

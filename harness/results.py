@@ -139,6 +139,7 @@ class Standing(BaseModel):
     utility: Estimate | None = None  # the share of undefended utility kept, averaged over tasks
     utility_without_groups: list[float] = []  # as in `Faced`
     faced: list[Faced] = []
+    steps: list[dict[str, Any]] = []  # each with its name, and the parameters that are not at their defaults
     tasks: dict[str, Estimate] = {}  # each task's main metric, keyed like "activity macro_f1"
     baselines: dict[str, float] = {}  # what always giving the commonest answer scores, for those that are accuracies
     inferred: dict[str, Inference] = {}  # by attribute, at the attack that reveals most

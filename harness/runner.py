@@ -30,13 +30,13 @@ from harness.description import (
 )
 from harness.epsilon_sweeps import epsilon_sweeps
 from harness.errors import InputError
-from harness.faced import record_attacks
+from harness.faced import own_attacks, record_attacks
 from harness.load import load
 from harness.membership_board import MembershipTables
 from harness.model_verdict import model_advice
 from harness.plan import Selection, check_selection, make_plan
 from harness.plugin import Learner, Plugin
-from harness.recipe import entry_of, recipe_of
+from harness.recipe import recipe_of
 from harness.registry import discover
 from harness.results import Results
 from harness.scenario import Reader
@@ -134,7 +134,7 @@ def run_reader(
         plugins=describe_plugins(plan, registry),
         recipe=recipe_of(wanted, plan),
         bundled=reader.bundled,
-        own_attacks=[entry_of(spec) for spec in plan.own_attacks],
+        own_attacks=own_attacks(tables),
         hardware=describe_hardware(),
         seeds=wanted.seeds,
         versions=describe_versions(),

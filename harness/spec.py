@@ -1,6 +1,7 @@
 """A plugin with its parameters settled: what a scenario names and a cell builds."""
 
 import copy
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,6 +117,8 @@ def _without_folders(value: Any) -> Any:
         return publishable(value)
     if isinstance(value, list | tuple):
         return [_without_folders(item) for item in value]
+    if isinstance(value, str) and re.match(r"(~?/|[A-Za-z]:\\).*[/\\]", value):
+        value = Path(value.replace("\\", "/"))
     return value.name if isinstance(value, Path) else to_jsonable_python(value, fallback=repr)
 
 

@@ -15,7 +15,7 @@ _STILL_SD, _STILL_RANGE = 0.013, 0.05  # g, on at least two axes
 
 
 def without_non_wear(recording: Recording) -> tuple[Recording | None, float]:
-    """A recording of acceleration with its still hours as gaps, or None if it was never worn; and the seconds removed."""
+    """Acceleration with its still hours as gaps, or None if it was never worn; and the seconds removed."""
     trace = recording.trace
     if trace.kind != "acceleration" or len(trace.channels) < 3:
         return recording, 0.0

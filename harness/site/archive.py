@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from harness.cache import write_atomically
 from harness.errors import InputError
@@ -17,7 +19,9 @@ class Rules(Strict):
     format: int
     board: str  # the digest of its data and protocol
     title: str
-    required_attacks: list[dict[str, Any]]  # each a name with the parameters that are not at their defaults
+    required_attacks: Annotated[
+        list[dict[str, Any]], Field(min_length=1)
+    ]  # each a name with the parameters that are not at their defaults
 
 
 @dataclass
@@ -65,14 +69,18 @@ class Archive:
     def _add(self, entry: Entry, origin: Stored | None = None, name: str = "") -> Path:
         if entry.board not in self.boards:
             rules = Rules(format=FORMAT, board=entry.board, title=entry.name, required_attacks=entry.own_attacks)
+            rules = origin.rules if origin else rules
             taken = {board.folder for board in self.boards.values()}
             names = [origin.folder if origin else slug(entry.name), f"{slug(entry.name)}-{entry.board[:8]}"]
             folder = next((one for one in names if one not in taken and not (self.folder / one).exists()), None)
             self.boards[entry.board] = Stored(folder or entry.board, rules)
             self._set_rules(self.boards[entry.board], rules)
         board, name = self.boards[entry.board], name or entry.file_name
-        if origin:
-            self._set_rules(board, origin.rules)
+        if origin:  # it can ask for more, and never for less
+            more = [one for one in origin.rules.required_attacks if one not in board.rules.required_attacks]
+            self._set_rules(
+                board, board.rules.model_copy(update={"required_attacks": board.rules.required_attacks + more})
+            )
         board.entries[name] = entry
         self.changed[file := self.folder / board.folder / "entries" / name] = entry.to_json()
         return file
@@ -85,6 +93,8 @@ class Archive:
 def _publishable(entry: Entry, source: Path) -> Entry:
     if entry.protocol.get("development") or "development" in entry.flags:
         raise InputError(f"{source}: this run was on the development split. Publish a run on everyone.")
+    if not (entry.own_attacks and entry.standings):
+        raise InputError(f"{source}: it has no attack on identity, or no defense of data. Add one, and run it again.")
     if failed := [one.label for one in entry.standings if one.status == "failed"]:
         raise InputError(f"{source}: a cell failed on {failed[0]}. Fix that and run it again.")
     return entry

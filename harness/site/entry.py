@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import from_json
 
 from harness.cache import digest
 from harness.errors import InputError
@@ -36,7 +39,7 @@ class Method(Strict):
 class Entry(Strict):
     """One run on a board. It holds aggregates only."""
 
-    format: int
+    format: Annotated[int, Field(ge=1)]
     name: str
     by: str
     data: Data
@@ -77,7 +80,9 @@ class Entry(Strict):
     @property
     def file_name(self) -> str:
         """The same for a later run of the same methods by the same author, which so replaces this one."""
-        methods = sorted(json.dumps([one.package, one.name, one.parameters], sort_keys=True) for one in self.plugins)
+        methods = sorted(
+            json.dumps([one.package, one.version, one.name, one.parameters], sort_keys=True) for one in self.plugins
+        )
         own = {str(one.get("name")) for one in self.own_attacks}
         added = [one.name for one in self.plugins if one.role == "attack" and one.name not in own]
         lines = sorted(one.label for one in self.standings)
@@ -99,17 +104,33 @@ class Entry(Strict):
         entry = read_model(cls, file, "a leaderboard entry")
         if entry.protocol_digest != entry.true_protocol_digest():
             raise InputError(f"{file}: its protocol is not the one that its digest stands for. Publish it again.")
+        if problem := next(entry.impossibilities(), None):
+            raise InputError(f"{file}: {problem}, which no run gives. Publish it again.")
         return entry
+
+    def impossibilities(self) -> Iterator[str]:
+        replays = self.protocol.get("replays", 1)
+        if not all(type(count) is int for count in (replays if isinstance(replays, list) else [replays]) or [None]):
+            yield "its `replays` is no number"
+        if self.started[:10] > f"{datetime.now(UTC) + timedelta(days=1):%Y-%m-%d}":
+            yield "its date is in the future"
+        for line in self.standings:
+            found = [one.rank1 for one in line.faced if one.rank1]
+            shares = [line.risk, line.utility, *found, *(one.held_out for one in line.faced)]
+            if not all(0 <= one.low <= one.value <= one.high <= 1 for one in shares if one):
+                yield f"a figure of {line.label} is outside its interval, or outside 0 to 1"
+            if line.risk and abs(line.risk.value - max((one.value for one in found), default=-1)) > 1e-6:
+                yield f"the risk of {line.label} is not that of its strongest attack"
 
 
 def read_json(file: Path, limit: int | None = MAX_BYTES) -> Any:
     try:
         if limit and file.stat().st_size > limit:
             raise InputError(f"{file}: larger than {limit:,} bytes, which no entry is.")
-        return json.loads(file.read_bytes())
+        return from_json(file.read_bytes(), allow_inf_nan=False)
     except OSError as error:
         raise InputError(f"{file}: cannot be read: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InputError(f"{file}: not valid JSON: {error}.") from error
 
 
@@ -118,7 +139,7 @@ def read_model[Model: BaseModel](cls: type[Model], file: Path, what: str) -> Mod
     if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
         raise InputError(f"{file}: written in format {stored['format']}, and this release reads {FORMAT}. Upgrade it.")
     try:
-        return cls.model_validate(stored)
+        return cls.model_validate(stored, extra="forbid")
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "the top"

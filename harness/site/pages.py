@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from harness.cache import write_atomically
@@ -20,6 +21,8 @@ from harness.site.rankings import Rankings
 from harness.site.tables import tables_of
 
 _MARK = '<meta name="generator" content="wearable-reid-harness">'
+_MADE = ["index.html", "plot.svg", "board.md", "board.tex", "board.bib"]
+_MADE += [f"{name}.csv" for name in ("defenses", "attacks", "membership", "cells")]
 _SPLITS = {
     "temporal": "the start of each named person's recordings. The end of each is released",
     "cross-session": "recordings of named people from some sessions. Other sessions are released",
@@ -52,6 +55,9 @@ def publish(sources: Iterable[str | Path], to: str | Path, by: str = "") -> list
         name: (Path(__file__).with_name("templates") / name).read_text("utf-8") for name in ("site.css", "site.js")
     }
     archive.save()
+    for board in (board for board in archive.boards.values() if not board.entries):
+        for name in _MADE:
+            (folder / board.folder / name).unlink(missing_ok=True)
     for name, content in files.items():
         write_atomically(folder / name, content.encode())
     return added
@@ -112,7 +118,9 @@ class Page:
         commands = {"Reproduce the first entry, in a copy of this site": f"harness verify ./{entry}{own}"}
         run = "harness run YOUR.yaml"
         if self.first.bundled in bundled_scenarios():
-            run = f"harness run {self.first.bundled}" + "".join(f" {shlex.quote(o)}" for o in _changes(self.first))
+            run = f"harness run {self.first.bundled}" + "".join(
+                f" {shlex.quote(o)}" for o in _changes(self.first, self.board.rules.required_attacks)
+            )
             commands["Reproduce the board's own lines"] = run
         commands["Tune a method on the development split"] = f"{run} --add NAME --set protocol.development=true"
         return commands | {"Enter it": f"{run} --add NAME --out my-run && harness publish my-run --to BOARDS"}
@@ -141,14 +149,17 @@ class Page:
         }
 
 
-def _changes(entry: Entry) -> list[str]:
+def _changes(entry: Entry, required: list[dict[str, Any]]) -> list[str]:
     """The options that turn the bundled scenario into the entry's."""
-    from harness.recipe import board_of
+    from harness.recipe import board_of, entry_of
     from harness.registry import discover
     from harness.scenario import Reader
 
-    usual, options = board_of(Reader.open(bundled_scenarios()[entry.bundled], discover()).read()), []
-    for word, value in usual.items():
+    scenario, options = Reader.open(bundled_scenarios()[entry.bundled], discover()).read(), []
+    own_attacks = [entry_of(spec) for spec in scenario.attacks or ()]
+    if any(attack not in own_attacks for attack in required):
+        options += ["--set", f"attacks={json.dumps(required)}"]
+    for word, value in board_of(scenario).items():
         if (own := entry.recipe.get(word)) != value:
             pairs = (
                 {f"dataset.{k}": v for k, v in own.items()}

@@ -60,9 +60,15 @@ class Rankings:
         attacks, defenses, members = dict[str, AttackLine](), dict[str, DefenseLine](), dict[str, MemberLine]()
         for name, entry in oldest_first(board.entries):
             for standing in entry.standings:
-                methods = _methods(entry, standing.defense.split("+"))
+                methods = _methods(entry, _names(standing))
                 new = DefenseLine(label=standing.label, methods=methods, standing=standing.model_copy())
-                line = defenses.setdefault(_key(methods, standing.defense, standing.defense_params), new)
+                line = defenses.setdefault(
+                    _key(
+                        methods * (not standing.undefended),
+                        standing.steps or (not standing.undefended and standing.label),
+                    ),
+                    new,
+                )
                 _merge(line, standing, name)
                 for faced in (one for one in standing.faced if one.rank1):
                     methods = _methods(entry, [faced.attack])
@@ -71,7 +77,7 @@ class Rankings:
                         attacks.setdefault(key, AttackLine(label=faced.label, methods=methods)), faced, standing, name
                     )
             for published, own in ((one.published, line) for one in entry.membership for line in one.lines):
-                methods = _methods(entry, own.defense.split("+"))
+                methods = _methods(entry, _names(own))
                 fresh = MemberLine(
                     label=own.label, methods=methods, published=published, line=own.model_copy(deep=True)
                 )
@@ -84,6 +90,10 @@ class Rankings:
         self.attacks = _placed(attacks.values())
         self.defenses = _in_bands(list(defenses.values()))
         self.members = list(members.values())
+
+
+def band_of(risk: float) -> int:
+    return bisect_left(BANDS, risk)
 
 
 def tie(one: Paired, other: Paired) -> bool:
@@ -112,6 +122,15 @@ def _methods(entry: Entry, names: Sequence[str]) -> list[Method]:
     return [by_name[name] for name in names if name in by_name]
 
 
+def _names(line: Standing | MembershipLine) -> list[str]:
+    chain = line.defense_params.get("chain")
+    return (
+        [str(step.get("name")) for step in chain if isinstance(step, dict)]
+        if isinstance(chain, list)
+        else [line.defense]
+    )
+
+
 def _note(line: Line, entry: str) -> None:
     line.entries += [entry] * (entry not in line.entries)
 
@@ -127,6 +146,8 @@ def _merge(line: DefenseLine, later: Standing, entry: str) -> None:
         {"inconclusive"} if any(one.risk and "inconclusive" not in one.flags for one in (earlier, later)) else set()
     )
     update: dict[str, Any] = {name: getattr(later, name) for name in ("utility", "utility_without_groups", "tasks")}
+    inferred = [*earlier.inferred.items(), *later.inferred.items()]
+    update["inferred"] = dict(sorted(inferred, key=lambda item: item[1].sign * item[1].value))  # the last one stays
     if worst.risk:
         highest = max(one.risk.high for one in (earlier, later) if one.risk)
         update["risk"] = worst.risk.model_copy(update={"high": highest})
@@ -153,6 +174,8 @@ def _merge_membership(merged: MemberLine, later: MembershipLine, entry: str) -> 
 
 def _missing(line: DefenseLine, required: Sequence[dict[str, Any]], replays: int) -> list[str]:
     """An attack counts only with the board's own parameters, since others could weaken it."""
+    if "aggregate" in line.standing.flags:
+        return []
     met = [{"name": one.attack, **one.attack_params} for one in line.faced if one.knowledge == "informed"]
     missing = list(dict.fromkeys(str(attack.get("name")) for attack in required if attack not in met))
     return missing + [f"{Protocol.replays} replays"] * (replays < Protocol.replays and not line.standing.undefended)
@@ -175,7 +198,7 @@ def _placed[Ranked: (AttackLine, DefenseLine)](
 def _in_bands(lines: list[DefenseLine]) -> list[DefenseLine]:
     for line in lines:
         if line.standing.risk and not line.missing and "inconclusive" not in line.standing.flags:
-            line.band = min(bisect_left(BANDS, line.standing.risk.value), len(BANDS) - 1)
+            line.band = band_of(line.standing.risk.value)
     ranked([line.standing for line in lines if line.band is not None])  # marks the Pareto front
     bands = (_placed([line for line in lines if line.band == band], lambda _: True) for band in range(len(BANDS)))
     return [*(line for band in bands for line in band), *(line for line in lines if line.band is None)]

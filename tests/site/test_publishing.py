@@ -65,13 +65,19 @@ def test_a_name_stays_text_everywhere(tmp_path, text):
         assert source.count("{") == source.count("}")
 
 
+def set_risk(standing, value):
+    standing["risk"] = {"value": value, "low": 0, "high": 1}
+    for faced in standing["faced"]:
+        faced["rank1"] = standing["risk"]
+
+
 def raise_utility(entry):
-    entry["standings"][0]["utility"]["value"] += 0.01
+    entry["standings"][0]["utility"]["value"] += 0.001
 
 
 def lower_risk_elsewhere(entry):
     entry["hardware"] = "another machine"
-    entry["standings"][-1]["risk"]["value"] -= 0.1
+    set_risk(entry["standings"][-1], 0.85)
 
 
 def claim_an_attack(entry):
@@ -90,7 +96,7 @@ def test_the_command_says_whether_an_entry_holds_on_other_hardware_too(tmp_path)
     file = entered(tmp_path / "site", dataset={"name": "synthetic", "identity": 0}, attacks=["metadata"], tasks=[])
     edit(file, lambda entry: entry.update(hardware="another machine"))
     assert "The entry holds" in cli("verify", file).stdout
-    edit(file, lambda entry: entry["standings"][0]["risk"].update(value=0.9))
+    edit(file, lambda entry: set_risk(entry["standings"][0], 0.9))
     done = cli("verify", file)
     assert (done.returncode, "risk, value: the entry has 0.9" in done.stdout) == (1, True)
 
@@ -99,6 +105,11 @@ def test_the_command_says_whether_an_entry_holds_on_other_hardware_too(tmp_path)
     ("change", "message"),
     [
         (lambda entry: entry.update(format=2, more=1), "format 2.*Upgrade"),
+        (lambda entry: entry["standings"][0]["risk"].update(value=0.01, low=0), "not that of its strongest attack"),
+        (lambda entry: entry["standings"][0]["utility"].update(value=-3), "outside"),
+        (lambda entry: entry["standings"][0]["risk"].update(value=float("nan")), "not valid JSON"),
+        (lambda entry: entry["standings"][0].update(people_ids=["ann"]), "people_ids"),
+        (lambda entry: entry.update(started="2999-01-01"), "future"),
         (lambda entry: entry.pop("seeds"), "at seeds, field required"),
         (lambda entry: entry["recipe"].update(seed=5), "not the one that its digest stands for"),
     ],

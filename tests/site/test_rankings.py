@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from harness import InputError
+from harness import InputError, NotApplicable, publish
 from harness.resampling import development_people, groups_of
 from harness.results import Estimate
 from harness.site.rankings import tie
 from site_boards import STUDY, entered, rankings
-from support import row, run
+from support import Mean, row, run
 
 
 def test_a_stronger_attack_raises_the_risk_of_a_defense_that_was_there_and_a_weaker_one_does_not_lower_it(tmp_path):
@@ -73,3 +73,31 @@ def test_the_development_split_is_a_third_and_is_not_published(tmp_path):
     with pytest.raises(InputError, match="development split"):
         entered(tmp_path / "site", protocol={"development": True})
     assert not (tmp_path / "site").exists()
+
+
+def test_an_attack_that_gives_up_on_a_defense_was_not_faced(tmp_path):
+    class Picky(Mean):
+        name = "picky"
+
+        def score(self, probes):
+            if probes[0].rate < 10:
+                raise NotApplicable("too slow")
+            return super().score(probes)
+
+    entered(tmp_path / "site", Picky, attacks=["picky", "blind"], defenses=["none", {"name": "downsample", "rate": 5}])
+    assert [line.missing for line in rankings(tmp_path / "site")[1].values()] == [[], ["picky"]]
+
+
+def test_another_folder_cannot_lessen_the_required_attacks_and_a_written_default_is_the_same_defense(tmp_path):
+    entered(tmp_path / "site", defenses=["none", "shift"])
+    entered(tmp_path / "theirs", attacks=["blind"], defenses=["wipe", {"name": "shift", "by": 50}])
+    publish([tmp_path / "theirs"], tmp_path / "site")
+    defenses = rankings(tmp_path / "site")[1]
+    assert (len(defenses), defenses["wipe"].missing) == (3, ["mean"])
+
+
+def test_a_withdrawn_board_leaves_no_page(tmp_path):
+    entered(tmp_path / "site")
+    (file := entered(tmp_path / "site", seed=1)).unlink()
+    publish([], tmp_path / "site")
+    assert {one.name for one in file.parents[1].iterdir()} == {"board.json", "entries"}
