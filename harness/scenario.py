@@ -316,4 +316,6 @@ def _copied(value: Any) -> Any:
     """Data from Python as YAML would give it, and safe to change."""
     if isinstance(value, Mapping):
         return {word: _copied(item) for word, item in value.items()}
+    if hasattr(type(value), "columns"):  # a DataFrame, whose items would be its columns or their names
+        return value
     return [_copied(item) for item in value] if isinstance(value, Iterable) and not isinstance(value, str) else value

@@ -1,6 +1,7 @@
 """Paths such as `data/{subject}/{session}.csv`, which say whose each file is."""
 
 import glob
+import os
 import re
 from pathlib import Path
 
@@ -8,6 +9,11 @@ from harness.errors import InputError
 
 _PLACES = re.compile(r"(\{\w*\}|\*\*/|\*|\?)")
 _NAMES = {"subject": "subject", "person": "subject", "session": "session", "label": "label"}
+_PERSON = re.compile(r"(p|pp|s|id|sub|subj|subject|person|participant|patient|user)[ _-]?\d+", re.IGNORECASE)
+_SESSION = re.compile(
+    r"(d|v|t|w|day|visit|ses|session|week|night|run|trial|rec)[ _-]?\d+|pre|post|baseline|follow.?up|\d{4}-\d\d-\d\d",
+    re.IGNORECASE,
+)
 _WILD = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -28,6 +34,7 @@ def matching_files(pattern: Path, *, folders: bool = False) -> dict[Path, dict[s
         else:
             wild, expression = wild + glob.escape(piece), expression + re.escape(piece)
     paths = [path for path in map(Path, glob.glob(wild, recursive=True)) if path.is_dir() == folders]  # noqa: PTH207
+    paths = [path for path in paths if not path.name.startswith("~$")]  # Excel's lock files
     paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
     found = {path: match.groupdict() for path in paths if (match := re.fullmatch(expression, path.as_posix()))}
     if not found:
@@ -37,23 +44,46 @@ def matching_files(pattern: Path, *, folders: bool = False) -> dict[Path, dict[s
 
 def pattern_for(paths: list[Path], root: Path) -> Path | None:
     """A guess at the pattern of these files below `root`: people first, and then sessions. None if they follow none."""
-    parts = [(*path.relative_to(root).parent.parts, path.name.partition(".")[0]) for path in paths]
-    endings = {"".join(path.name.partition(".")[1:]) for path in paths}
-    if len(paths) < 2 or len(set(map(len, parts))) > 1 or len(endings) > 1:
+    endings = {path.with_suffix("").suffix * (path.suffix == ".gz") + path.suffix for path in paths}
+    if len(paths) < 2 or len(endings) > 1 or len({len(path.parts) for path in paths}) > 1:
         return None
+    ending = endings.pop()
+    parts = [(*path.relative_to(root).parent.parts, path.name.removesuffix(ending)) for path in paths]
     levels = [sorted(set(level)) for level in zip(*parts, strict=True)]
     pieces = [names[0] if len(names) == 1 else "" for names in levels]
     varying = [place for place, piece in enumerate(pieces) if not piece]
-    # People outnumber sessions, whichever folder comes first; below a person's, names may repeat theirs.
+    # Unless their names tell, people outnumber sessions; but below a person's folder, names may repeat theirs.
     subject = max(
-        varying[:2], key=lambda place: len(levels[place]) if len(levels[place]) < len(paths) or not place else 0
+        varying,
+        key=lambda place: (
+            _personal(levels[place]),
+            len(levels[place]) * (place in varying[:2] and (len(levels[place]) < len(paths) or place == varying[0])),
+        ),
     )
     for place in varying:
         pieces[place] = "{subject}" if place == subject else "*" if "{session}" in pieces else "{session}"
-    if len(varying) == 1:  # p01_day1, p01_day2: one person, whom two names would split
-        halves = [re.fullmatch(r"(.+?)[_ -]([^_ -].*)", name) for name in levels[subject]]
-        firsts = [half[1] for half in halves if half]
-        marks = {half.string[half.end(1)] for half in halves if half}
-        if len(firsts) == len(halves) and 1 < len(set(firsts)) < len(firsts) and len(marks) == 1:
-            pieces[subject] = f"{{subject}}{marks.pop()}{{session}}"
-    return root.joinpath(*pieces[:-1], pieces[-1] + endings.pop())
+    if subject == varying[-1]:
+        pieces[subject] = _split(levels[subject], "*" if "{session}" in pieces else "{session}")
+    return root.joinpath(*pieces[:-1], pieces[-1] + ending)
+
+
+def _personal(names: list[str]) -> int:
+    """1 if they are all named as people are, and -1 if as sessions are."""
+    return all(map(_PERSON.fullmatch, names)) - all(map(_SESSION.fullmatch, names))
+
+
+def _split(names: list[str], session: str) -> str:
+    """The pattern of names such as p01_day1 and p01_day2: one person, whom two names would split."""
+    shared = re.sub(r"[^_ -]*$", "", os.path.commonprefix(names))  # noqa: RUF071 (names, not paths)
+    for mark in "_ -":
+        firsts, marks, seconds = zip(*(name.removeprefix(shared).partition(mark) for name in names), strict=True)
+        if not (all(firsts) and all(marks) and all(seconds)):
+            continue
+        first, second = sorted(set(firsts)), sorted(set(seconds))
+        if _personal(first) < _personal(second):
+            return f"{shared}{session}{mark}{{subject}}"
+        # But control_1 to control_30 are thirty people of one group.
+        groups = all(map(str.isalpha, first)) and all(map(str.isdigit, second)) and len(second) > 2 * len(first)
+        if len(first) < len(names) and not groups:
+            return f"{shared}{{subject}}{mark}{session}"
+    return "{subject}"

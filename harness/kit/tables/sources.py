@@ -1,27 +1,32 @@
 """One file: find its header and columns, and hand over their cells in batches."""
 
+import codecs
 import csv
 import gzip
+import io
 import re
 import unicodedata
 import zlib
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import BinaryIO, NamedTuple, TextIO, cast
 
 import polars as pl
 
 from harness.errors import InputError, did_you_mean
+from harness.kit.tables import workbooks
+from harness.kit.tables.frames import Frame
 
 SEPARATORS = ",;\t|"
 UNNAMED = "(unnamed)"
 HEADER_WITHIN = 200  # lines
 BATCH_ROWS = 250_000
-BATCH_CHARACTERS = 1 << 23
+BATCH_CHARACTERS = 1 << 22
+FIRST_CHARACTERS = 1 << 19  # a short first batch shows how the numbers are written
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,36 @@ class ParquetSource:
 
 
 @dataclass(frozen=True)
+class FrameSource:
+    path: str  # what messages call it
+    places: dict[str, int]
+    cells: pl.DataFrame
+    separator: str = ""
+
+    def batches(self) -> Iterator[tuple[int, pl.DataFrame]]:
+        for done in range(0, len(self.cells), BATCH_ROWS):
+            yield done, self.cells.slice(done, BATCH_ROWS).select(_chosen(self.places))
+
+    def where(self, row: int) -> str:
+        return f"{self.path}, row {row + 1}"
+
+
+@dataclass(frozen=True)
+class SheetSource:
+    path: Path
+    places: dict[str, int]
+    sheet: str
+    header_line: int
+    separator: str = ""
+
+    def batches(self) -> Iterator[tuple[int, pl.DataFrame]]:
+        yield 0, workbooks.sheet_cells(self.path, self.sheet).slice(self.header_line).select(_chosen(self.places))
+
+    def where(self, row: int) -> str:
+        return f"{self.path}, sheet '{self.sheet}', row {self.header_line + row + 1}"
+
+
+@dataclass(frozen=True)
 class TextSource:
     path: Path
     places: dict[str, int]
@@ -54,25 +89,40 @@ class TextSource:
     def batches(self) -> Iterator[tuple[int, pl.DataFrame]]:
         """The columns as text, with the number of rows before each batch."""
         done = 0
+        for block in self.blocks():
+            yield done, (batch := self.cells(block, done))
+            done += len(batch)
+
+    def blocks(self) -> Iterator[bytes]:
+        """Whole rows in UTF-8, a few megabytes at a time. Polars' own streaming would hold most of the file."""
+        with _explained(self.path, self.encoding), _open_bytes(self.path) as file:
+            head = b"".join(file.readline(BATCH_ROWS * 4) for _ in range(self.header_line))
+            if codecs.lookup(self.encoding).name == "utf-8" and not re.search(rb"\r(?!\n)", head):
+                yield from _blocks(file.read, file.readline)  # decoding would take as long as scanning
+                return
         with self._body() as text:
-            for block in _blocks(text):
-                batch = pl.read_csv(
-                    block,
-                    has_header=False,
-                    separator=self.separator,
-                    schema={str(place): pl.String for place in range(self.width + 1)},  # one more, to see a surplus
-                    missing_columns="insert",
-                    extra_columns="ignore",
-                    truncate_ragged_lines=True,
-                    raise_if_empty=False,
-                )
-                if len(long := (batch.to_series(self.width).str.strip_chars() != "").arg_true()):
-                    raise InputError(
-                        f"{self.where(done + long[0])} has more cells than the header. Put quotes around cells that "
-                        f"hold a {self.separator!r}, such as numbers with a decimal comma, or name every column."
-                    )
-                yield done, batch.select(_chosen(self.places))
-                done += len(batch)
+            yield from _blocks(lambda size: text.read(size).encode(), lambda: text.readline().encode())
+
+    def cells(self, block: bytes, first_row: int) -> pl.DataFrame:
+        with _explained(self.path, self.encoding):
+            if b"\r" in block or not block.isascii():
+                block = block.decode().replace("\r\n", "\n").replace("\r", "\n").encode()
+            batch = pl.read_csv(
+                block,
+                has_header=False,
+                separator=self.separator,
+                schema={str(place): pl.String for place in range(self.width + 1)},  # one more, to see a surplus
+                missing_columns="insert",
+                extra_columns="ignore",
+                truncate_ragged_lines=True,
+                raise_if_empty=False,
+            )
+        if len(long := (batch.to_series(self.width).str.strip_chars() != "").arg_true()):
+            raise InputError(
+                f"{self.where(first_row + long[0])} has more cells than the header. Put quotes around cells that "
+                f"hold a {self.separator!r}, such as numbers with a decimal comma, or name every column."
+            )
+        return batch.select(_chosen(self.places))
 
     def where(self, row: int) -> str:
         """The file and line of a row, counted from 0. It reads the file again, since a quoted cell may span lines."""
@@ -89,7 +139,7 @@ class TextSource:
             yield text
 
 
-Source = ParquetSource | TextSource
+Source = ParquetSource | FrameSource | SheetSource | TextSource
 
 
 @dataclass(frozen=True)
@@ -110,20 +160,34 @@ class _Header(NamedTuple):
     separator: str = ""  # none in Parquet
     first_line: int = 0
     last_line: int = 0
+    sheet: str = ""
 
 
-def open_source(path: Path, columns: Sequence[str], encoding: str = "utf-8", *, others: bool = False) -> Source:
-    """A Parquet or text file's `columns`, however it spells their names, and with `others` all its named ones.
+def open_source(
+    path: Path | Frame,
+    columns: Sequence[str],
+    encoding: str = "utf-8",
+    *,
+    others: bool = False,
+    sheet: str | None = None,
+) -> Source:
+    """A table's `columns`, however it spells their names, and with `others` all its named ones.
 
     Among those is a first column without a name, as pandas and R write their row labels; it is called `UNNAMED`.
     """
-    header = _header(path, columns, encoding)
-    where = f"{path}, line {header.first_line + 1}," if header.separator else str(path)
+    header = _Header(path.cells.columns) if isinstance(path, Frame) else _header(path, columns, encoding, sheet)
+    line = f"sheet '{header.sheet}', row" if header.sheet else "line"
+    where = f"{path}, {line} {header.first_line + 1}," if header.separator else str(path)
     places = _places(columns, header.cells, where)
     if others:
         cells = [cell.strip() for cell in header.cells]
-        rest = [cell for place, cell in enumerate(cells) if cell and place not in places.values()]
+        taken = set(places.values())
+        rest = [cell for place, cell in enumerate(cells) if cell and place not in taken]
         places |= _places(rest, cells, where) | ({} if cells[0] else {UNNAMED: 0})
+    if isinstance(path, Frame):
+        return FrameSource(str(path), places, path.cells)
+    if header.sheet:
+        return SheetSource(path, places, header.sheet, header.last_line)
     if not header.separator:
         return ParquetSource(path, places)
     return TextSource(path, places, header.separator, len(header.cells), header.last_line, encoding)
@@ -135,6 +199,14 @@ def columns_among(path: Path, likely: Sequence[str], encoding: str = "utf-8") ->
     return {name for name in likely if _joined(name) in cells}
 
 
+def sheets_of(path: Path) -> list[str]:
+    """The sheets that hold a workbook's largest table. Empty for any other file."""
+    with _explained(path):
+        return (
+            [header.sheet for header in _sheet_headers(path, (), None)] if _first_bytes(path) in workbooks.MAGIC else []
+        )
+
+
 def whole_columns(source: Source) -> dict[str, Column]:
     """All rows at once, for a table that fits in memory."""
     batches = [batch for _, batch in source.batches() if not batch.is_empty()]
@@ -143,13 +215,19 @@ def whole_columns(source: Source) -> dict[str, Column]:
     return {cells.name: Column(cells, source, 0) for cells in pl.concat(batches, rechunk=True)}
 
 
-def _header(path: Path, wanted: Sequence[str], encoding: str) -> _Header:
+def _header(path: Path, wanted: Sequence[str], encoding: str, sheet: str | None = None) -> _Header:
     with _explained(path, encoding):
         magic = _first_bytes(path)
         if magic == b"PAR1":
             return _Header(pl.scan_parquet(path, glob=False, hive_partitioning=False).collect_schema().names())
-        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            raise InputError(f"{path} is a workbook or a zip archive. Save the sheet as CSV, or unpack the archive.")
+        if magic in workbooks.MAGIC:
+            first, *more = _sheet_headers(path, wanted, sheet)
+            if more:
+                raise InputError(
+                    f"{path}: the sheets '{first.sheet}' and '{more[0].sheet}' have the same columns. Keep one; or, "
+                    "in a `table` dataset, list those to read as `sheet`."
+                )
+            return first
         with _open_text(path, encoding) as text:
             head = list(islice(text, HEADER_WITHIN))
         if not "".join(head).strip("\ufeff \n" + SEPARATORS):
@@ -158,27 +236,41 @@ def _header(path: Path, wanted: Sequence[str], encoding: str) -> _Header:
         return _header_by_names(lines, wanted) if wanted else _header_by_shape(lines)
 
 
-def _blocks(text: TextIO) -> Iterator[bytes]:
-    """Whole rows, a few megabytes at a time. Polars' own streaming would hold most of the file in memory."""
-    while block := text.read(BATCH_CHARACTERS):
-        parts = [block, text.readline()]
-        quoted = sum(part.count('"') for part in parts if '"' in part) % 2
-        while quoted and (line := text.readline()):
+def _sheet_headers(path: Path, wanted: Sequence[str], only: str | None) -> list[_Header]:
+    """Of the largest sheet that names most of the wanted columns, and of any others that have its columns."""
+    names, found = set(map(_joined, wanted)), []
+    for sheet, (lines, size) in workbooks.sheet_tops(path, HEADER_WITHIN, only).items():
+        header = _header_by_names(lines, wanted, "\t") if wanted else _header_by_shape(lines, "\t")
+        own = set(map(_joined, header.cells)) - {""}
+        found.append(((len(own & names), size), own, header._replace(sheet=sheet)))
+    if not found:
+        raise InputError(f"{path} is empty. A table needs a header, and its rows below that.")
+    best = max(found, key=lambda one: one[0])[1]
+    needed = names if len(names) > 1 and names <= best else best
+    return [header for _, own, header in found if needed <= own]
+
+
+def _blocks(read: Callable[[int], bytes], readline: Callable[[], bytes]) -> Iterator[bytes]:
+    size = min(FIRST_CHARACTERS, BATCH_CHARACTERS)
+    while block := read(size):
+        parts, size = [block, readline()], BATCH_CHARACTERS
+        quoted = sum(part.count(b'"') for part in parts if b'"' in part) % 2
+        while quoted and (line := readline()):
             parts.append(line)
-            quoted ^= line.count('"') % 2
-        yield "".join(parts).encode()
+            quoted ^= line.count(b'"') % 2
+        yield b"".join(parts)
 
 
 def _chosen(places: dict[str, int]) -> list[pl.Expr]:
     return [pl.nth(place).alias(name) for name, place in places.items()]
 
 
-def _header_by_names(lines: Sequence[str], wanted: Sequence[str]) -> _Header:
+def _header_by_names(lines: Sequence[str], wanted: Sequence[str], separators: str = SEPARATORS) -> _Header:
     """The first row that names most of the wanted columns."""
     names = {_joined(name) for name in wanted}
     best, best_score = _Header([""], ",", 0, 1), (-1, 0)
     for first in range(len(lines)):
-        for separator in SEPARATORS:
+        for separator in separators:
             reader = csv.reader(lines[first : first + 10], delimiter=separator)
             cells = next(reader)
             score = len(names.intersection(map(_joined, cells))), sum(bool(cell.strip()) for cell in cells)
@@ -189,7 +281,7 @@ def _header_by_names(lines: Sequence[str], wanted: Sequence[str]) -> _Header:
     return best
 
 
-def _header_by_shape(lines: Sequence[str]) -> _Header:
+def _header_by_shape(lines: Sequence[str], separators: str = SEPARATORS) -> _Header:
     """The first row with a cell above each column that is mostly filled, which a title does not have."""
 
     def rows(separator: str) -> Iterator[_Header]:
@@ -202,9 +294,9 @@ def _header_by_shape(lines: Sequence[str]) -> _Header:
     def filled(cells: list[str]) -> set[int]:
         return {place for place, cell in enumerate(cells) if cell.strip()}
 
-    table = max((list(rows(separator)) for separator in SEPARATORS), key=len)
+    table = max((list(rows(separator)) for separator in separators), key=len)
     if not table:
-        return _header_by_names(lines, ())
+        return _header_by_names(lines, (), separators)
     uses = Counter(place for row in table for place in filled(row.cells))
     # pandas and R leave their column of row numbers without a name.
     usual = {place for place, count in uses.items() if place and 2 * count > len(table)}
@@ -212,11 +304,13 @@ def _header_by_shape(lines: Sequence[str]) -> _Header:
 
 
 def _places(wanted: Sequence[str], header: Sequence[str], where: str) -> dict[str, int]:
-    places = {}
+    spellings: tuple[Callable[[str], str], ...] = (str, plain, _joined)  # the strictest first
+    spelt, places = defaultdict(list), {}
+    for place, cell in enumerate(header):
+        for spell in spellings:
+            spelt[spell, spell(cell)].append(place)
     for name in wanted:
-        found = [place for place, cell in enumerate(header) if cell == name]
-        found = found or [place for place, cell in enumerate(header) if plain(cell) == plain(name)]
-        found = found or [place for place, cell in enumerate(header) if _joined(cell) == _joined(name)]
+        found = next(filter(None, (spelt[spell, spell(name)] for spell in spellings)), [])
         if not found:
             hint = did_you_mean(name, [cell.strip()[:60] for cell in header if cell.strip()])
             raise InputError(f"{where} has no column '{name}'. {hint}")
@@ -243,14 +337,16 @@ def _first_bytes(path: Path) -> bytes:
         return file.read(4)
 
 
+def _open_bytes(path: Path) -> BinaryIO:
+    return cast(BinaryIO, gzip.open(path)) if _first_bytes(path).startswith(b"\x1f\x8b") else path.open("rb")
+
+
 def _open_text(path: Path, encoding: str) -> TextIO:
     try:
         "".encode(encoding)
     except LookupError:
         raise InputError(f"{path}: '{encoding}' is not an encoding; try utf-8, cp1252 or utf-16.") from None
-    if _first_bytes(path).startswith(b"\x1f\x8b"):
-        return gzip.open(path, "rt", encoding=encoding)
-    return path.open(encoding=encoding)
+    return io.TextIOWrapper(_open_bytes(path), encoding)
 
 
 @contextmanager

@@ -71,6 +71,20 @@ def test_parquet_reads_like_csv(read, tmp_path, dtype):
     assert by_person(read(path=tmp_path / "study.parquet")) == EXPECTED
 
 
+def test_headers_and_ids_may_be_in_any_script_and_spacing(read):
+    text = "Участник,TIME  Stamp,步数\n" + "".join(
+        f"{who},{t / 2},{t}\n" for who in ("李", "محمد", "Ζωή") for t in (0, 1)
+    )
+    loaded = read(text, subject="участник", time="time_stamp", signals=["步数"])
+    assert by_person(loaded) == {"李": [0, 1], "محمد": [0, 1], "Ζωή": [0, 1]}
+
+
+def test_a_fault_far_into_a_file_is_named_by_its_line(read, monkeypatch):
+    monkeypatch.setattr(sources, "BATCH_CHARACTERS", 100)
+    with pytest.raises(InputError, match="line 82, column 'x'"):
+        read([("a", t, "oops" if t == 80 else t / 4) for t in range(100)])
+
+
 def test_a_mark_that_may_group_thousands_must_be_stated(read):
     text = "id;t;x\na;0;1,234\na;1;987\n"
     with pytest.raises(InputError, match=r"line 2, column 'x'.*`decimal`"):

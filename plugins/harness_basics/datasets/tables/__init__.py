@@ -1,1 +1,4 @@
-"""The stages of the `table` dataset: `kit.tables` → rows → clocks → timing, gravity → recordings."""
+"""The stages of the `table` dataset: `kit.tables` → rows, wide → clocks → timing, gravity → recordings.
+
+`guessing` and `columns` propose its settings.
+"""

@@ -20,14 +20,13 @@ Sizes = NDArray[np.float64]
 def kind_and_units(table: Table, samples: Mapping[str, NDArray[np.float32]]) -> tuple[str, str]:
     """As stated, or else as some samples of each person show."""
     units, kind = SPELLINGS.get(table.units or "", table.units), table.kind and table.kind.strip().casefold()
-    leads = [name for name in table.signals if _LEAD.fullmatch(name)]
-    if not kind and len(leads) == len(table.signals) and not all(name[0] in "vV" for name in leads):
-        kind = "ecg"  # but V1, V2 and V3 alone are also R's names for any columns
+    if not kind and is_ecg(table.signals):
+        kind = "ecg"
     if len(table.signals) != 3 or kind not in (None, "acceleration") or units not in (None, *GRAVITY):
         return kind or "signal", units or ""
     sizes = {person: np.linalg.norm(values.astype(np.float64), axis=1) for person, values in samples.items()}
     if units is None:
-        shown = Counter(unit for own in sizes.values() for unit in ("g", "m/s2") if _resembles(own, unit))
+        shown = Counter(filter(None, map(shown_units, sizes.values())))
         if 2 * shown.total() <= len(sizes):
             return kind or "signal", ""
         units = shown.most_common(1)[0][0]
@@ -38,16 +37,22 @@ def kind_and_units(table: Table, samples: Mapping[str, NDArray[np.float32]]) -> 
         expected = f"`units` is {units}" if table.units else f"others are in {units}"
         remedy = "Correct `units`" if len(wrong) == len(sizes) else "Convert everyone to the same units"
         raise InputError(
-            f"{table.path}: {expected}, in which gravity is {GRAVITY[units]:.4g}, but the signals of person "
+            f"{table.origin}: {expected}, in which gravity is {GRAVITY[units]:.4g}, but the signals of person "
             f"'{person}' have a typical magnitude of {size:.3g} ({len(wrong)} of {len(sizes)} people are that far "
             f"off). {remedy}, or set `kind: signal` if this is not acceleration."
         )
     return "acceleration", units
 
 
-def _resembles(sizes: Sizes, unit: str) -> bool:
-    low, median = np.quantile(sizes, [0.25, 0.5]) / GRAVITY[unit]
-    return bool(0.8 < median < 1.5 and low > 0.7)
+def is_ecg(signals: list[str]) -> bool:
+    """V1, V2 and V3 alone are also R's names for any columns."""
+    return all(map(_LEAD.fullmatch, signals)) and not all(name[0] in "vV" for name in signals)
+
+
+def shown_units(sizes: Sizes, among: tuple[str, ...] = ("g", "m/s2")) -> str | None:
+    """Those in which the typical magnitude is that of gravity."""
+    low, median = np.quantile(sizes, [0.25, 0.5]) if len(sizes) else (0, 0)
+    return next((unit for unit in among if 0.8 < median / GRAVITY[unit] < 1.5 and low / GRAVITY[unit] > 0.7), None)
 
 
 def _contradictions(sizes: Mapping[str, Sizes], units: str) -> Iterator[tuple[str, float]]:

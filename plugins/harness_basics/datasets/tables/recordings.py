@@ -12,18 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness import InputError, Recording, Trace, kit
-from harness.kit.tables import UNIX_TIMES
+from harness.kit.tables import UNIX_TIMES, ahead
 from harness_basics.datasets.table import Table
 from harness_basics.datasets.tables.clocks import Clock, clocks, steady_parts
 from harness_basics.datasets.tables.gravity import kind_and_units
 from harness_basics.datasets.tables.rows import Index, Rows, read_rows, sessions
-from harness_basics.datasets.tables.timing import ENOUGH_ROWS, Pace, pace, spread, unrounded, usual_step
+from harness_basics.datasets.tables.timing import ENOUGH_ROWS, SERIAL_DATES, Pace, pace, spread, unrounded, usual_step
 
 SAME_RATE = 0.05
 PLACES = 9  # in each session at which the rate is measured
 LONGEST_BRIDGE = 60  # seconds; an invented hour or day would carry its neighbours across a split
 FASTEST = 50_000  # Hz; beyond any wearable, so the times must be in larger units
-SERIAL_DATES = (36_000, 55_000)  # in a spreadsheet's count of days, about the years 2000 to 2050
 EPOCHS = (2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)  # seconds over which devices sum their readings
 UNIX_ORIGIN = datetime(1970, 1, 1)
 
@@ -41,7 +40,7 @@ def recordings(table: Table) -> Iterator[Recording | str]:
     bouts: list[Bout] = []
     paces: list[tuple[Pace, int]] = []
     for index in sessions(rows, table, counts):
-        if table.rate and not table.time:
+        if table.rate and not (table.time or table.wide):
             rows.time[index] = np.arange(len(index)) / table.rate
         found = clocks(rows, index, table.rate, counts)
         counts["Sessions in which time starts again, kept as separate recordings"] += len(found) > 1
@@ -50,12 +49,14 @@ def recordings(table: Table) -> Iterator[Recording | str]:
         paces += [measured for clock in parts for measured in _paces(rows, clock)]
         bouts += _bouts(rows, parts, restarted=len(found) > 1)
     if not bouts:
-        raise InputError(f"{table.path} has no row with all of {', '.join(table.columns)}. Fill in the empty cells.")
+        raise InputError(f"{table.origin} has no row with all of {', '.join(table.columns)}. Fill in the empty cells.")
 
     rate = _stated_rate(table, table.rate, paces) if table.rate else _inferred_rate(table, paces)
     kind, units = kind_and_units(table, _some_samples(rows, bouts))
-    if rows.style == "numbers" and not (table.time_unit or table.rate):
+    if rows.style == "numbers" and not (table.time_unit or table.rate or table.wide):
         _check_seconds(table, rows.time[bouts[0].index[0]], rate, kind)
+    if table.non_wear and (kind != "acceleration" or len(table.signals) < 3):
+        raise InputError(f"{table.origin}: `non_wear` needs three axes of acceleration. Remove it, or set `kind`.")
     if not table.rate:
         yield f"The rate, {rate:.6g} Hz, was inferred from the timestamps."
     if units and not table.units:
@@ -63,16 +64,29 @@ def recordings(table: Table) -> Iterator[Recording | str]:
 
     # Fixed by the table's rate: by a bout's own, two stray rows a day apart would become a day of samples.
     max_gap = table.max_gap or max(1.5 / rate, min(4.5 / rate, LONGEST_BRIDGE))
-    for bout in bouts:
+
+    def recorded(bout: Bout) -> tuple[Recording | None, int, float]:
+        """With the samples that were interpolated, and the seconds that were not worn."""
         times = rows.time[bout.index]
         elapsed = unrounded(times, rate) if bout.tick is None else spread(times, rate, bout.tick)
         even = kit.resample(elapsed, rows.values.take(bout.index, axis=0), rate, max_gap=max_gap)
-        counts["Samples interpolated across short gaps"] += len(even.observed) - int(even.observed.sum())
         trace = Trace(even.values, rate, kind, units, tuple(table.signals), even.segments)
         first = bout.index[0]
         start = _start(rows, bout, even.start)
-        yield Recording(rows.person[first], trace, rows.session[first], rows.label[first] or None, start)
+        whole = Recording(rows.person[first], trace, rows.session[first], rows.label[first] or None, start)
+        worn, unworn = kit.without_non_wear(whole) if table.non_wear else (whole, 0.0)
+        return worn, len(even.observed) - int(np.count_nonzero(even.observed)), unworn
 
+    absent, unworn_seconds = {rows.person[bout.index[0]] for bout in bouts}, 0.0
+    for recording, interpolated, unworn in ahead(recorded, bouts):
+        counts["Samples interpolated across short gaps"] += interpolated
+        unworn_seconds += unworn
+        if recording:
+            absent.discard(recording.person)
+            yield recording
+
+    counts["Hours dropped as not worn"] = round(unworn_seconds / 3600)
+    counts["People left out, whose device was never worn"] = len(absent)
     counts["Rows at another rate, resampled"] += sum(n for own, n in paces if not _agrees(own, rate))
     for role, names in {"Ids": rows.person, "Sessions": rows.session, "Labels": rows.label}.items():
         counts[f"{role} kept apart that differ only in case, punctuation or leading zeros"] = _lookalikes(names.names)
@@ -90,8 +104,8 @@ def _bouts(rows: Rows, found: list[Clock], *, restarted: bool) -> list[Bout]:
     bouts = []
     for clock in found:
         tick = usual_step(rows.time[clock.index]) if clock.coarse else None
-        runs = np.split(clock.index, np.flatnonzero(np.diff(rows.label.codes[clock.index])) + 1)
-        bouts += [Bout(run, tick, restarted) for run in runs if rows.complete[run].any()]
+        runs = np.split(clock.index, np.flatnonzero(np.diff(rows.label.codes[clock.index]) != 0) + 1)
+        bouts += [Bout(run, tick, restarted) for run in runs if rows.complete[run[0]] or rows.complete[run].any()]
     if restarted:
         by_file = rows.style == "numbers"  # where there are no dates, file names are the best guess at the order
         bouts.sort(
@@ -120,7 +134,7 @@ def _typical(paces: list[tuple[Pace, int]]) -> Pace:
 
 
 def _inferred_rate(table: Table, paces: list[tuple[Pace, int]]) -> float:
-    place = f"{table.path}, column '{table.time}'"
+    place = f"{table.origin}, column '{table.time}'"
     if not paces:
         raise InputError(f"{place}: nobody has two different times in a session. Check `subject` and `time`.")
     typical = _typical(paces)
@@ -140,7 +154,7 @@ def _stated_rate(table: Table, rate: float, paces: list[tuple[Pace, int]]) -> fl
         return rate
     typical = _typical(paces)
     raise InputError(
-        f"{table.path}: `rate` is {rate:g}, but column '{table.time}' implies "
+        f"{table.origin}: `rate` is {rate:g}, but column '{table.time}' implies "
         f"{typical.rate if typical.steady else typical.mean_rate:.4g} samples a second. Correct `rate` or "
         "`time_unit`, or name a `session` column if rows of several visits share their times. "
         "To lower the rate, use the `downsample` defense."
@@ -156,7 +170,7 @@ def _check_seconds(table: Table, time: float, rate: float, kind: str) -> None:
     else:
         return
     raise InputError(
-        f"{table.path}: read as seconds, column '{table.time}' {sign}. "
+        f"{table.origin}: read as seconds, column '{table.time}' {sign}. "
         f"Set `time_unit` to {unit}, or to s if seconds are right."
     )
 
@@ -168,7 +182,9 @@ def _lookalikes(names: list[str]) -> int:
 
 def _some_samples(rows: Rows, bouts: list[Bout]) -> dict[str, NDArray[np.float32]]:
     stride = 1 + sum(len(bout.index) for bout in bouts) // 200_000
-    chosen = defaultdict(list)
+    chosen, whole = defaultdict(list), rows.complete.all()
     for bout in bouts:
-        chosen[rows.person[bout.index[0]]].append(bout.index[rows.complete[bout.index]][::stride].copy())
+        chosen[rows.person[bout.index[0]]].append(
+            (bout.index if whole else bout.index[rows.complete[bout.index]])[::stride].copy()
+        )
     return {person: rows.values[np.concatenate(parts)] for person, parts in chosen.items()}

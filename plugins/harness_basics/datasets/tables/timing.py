@@ -11,6 +11,7 @@ COMMON_RATES = (1, 2, 4, 5, 8, 10, 12.5, 16, 20, 25, 30, 32, 40, 50, 60, 64, 100
 DRIFT = 0.02  # how far a device's clock strays from its nominal rate
 NOISE = 1e-6  # seconds; float64 holds a Unix time a little better than this
 ENOUGH_ROWS = 10_000  # to measure a rate
+SERIAL_DATES = (36_000, 55_000)  # in a spreadsheet's count of days, about the years 2000 to 2050
 
 
 class Pace(NamedTuple):
@@ -38,7 +39,7 @@ def pace(times: Seconds, *, coarse: bool) -> Pace | None:
             return None
         rate = float(sizes[unbroken].sum() / ticks[unbroken].sum())
         return Pace(rate, rate, steady=True)
-    mean_rate = 1 / float(steps[steps <= max(np.quantile(steps, 0.99), usual)].mean())
+    mean_rate = 1 / float(steps[steps <= max(np.sort(steps)[int(0.99 * (len(steps) - 1))], usual)].mean())
 
     # Rounded times lie within one last digit of a line, whose slope is then known far better than any step.
     digit = _last_digit(times)
