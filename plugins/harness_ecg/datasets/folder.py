@@ -7,8 +7,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from harness import Dataset, InputError, Recording, kit
-from harness_ecg.datasets.presets import tables_in
+from harness import Dataset, Guess, InputError, Recording, kit
+from harness_ecg.datasets.guessing import by_paths
+from harness_ecg.datasets.presets import preset_of, tables_in
 
 Preset = Literal["ecg-arrhythmia", "ptb-xl", "ecgiddb", "challenge"]
 
@@ -44,6 +45,15 @@ class Wfdb(Dataset):
     cut: Annotated[
         Literal["records", "beats"], Field(description="`beats` makes each prepared R-to-R beat a recording")
     ] = "records"
+
+    @classmethod
+    def detect(cls, path: Path) -> Guess | None:
+        """A public dataset's folder is left to its preset, which knows who has several records."""
+        if not path.is_dir() or not any(path.rglob("*.hea")) or preset_of(path) != cls.own_preset:
+            return None
+        if cls.own_preset:
+            return Guess({"path": path}, [f"This is {cls.name}, so who is who follows its publisher's conventions."])
+        return by_paths(path, cls(path=path).headers())
 
     def check(self) -> None:
         if not (self.path or self.preset or self.own_preset):

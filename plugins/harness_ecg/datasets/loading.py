@@ -85,9 +85,8 @@ def _preset(dataset: Wfdb) -> str | None:
     """Told from the folder if need be, since a patient's records must not pass for different people."""
     if preset := dataset.preset or dataset.own_preset:
         return preset
-    if any(dataset.folder.rglob(presets.PTB_XL_TABLE)):
-        return "ptb-xl"
-    return "ecgiddb" if any(dataset.folder.rglob("Person_01/rec_1.hea")) and not dataset.person else None
+    found = presets.preset_of(dataset.folder)
+    return None if found == "ecgiddb" and dataset.person else found
 
 
 def _described(dataset: Wfdb, headers: dict[Path, Header]) -> dict[Path, About]:

@@ -31,6 +31,12 @@ def tables_in(folder: Path) -> list[Path]:
     return sorted(file for name in (PTB_XL_TABLE, *SNOMED_TABLES) for file in folder.rglob(name))
 
 
+def preset_of(folder: Path) -> str | None:
+    """The public dataset that the folder holds, if it is one."""
+    marks = {"ptb-xl": PTB_XL_TABLE, "ecgiddb": "Person_01/rec_1.hea", "ecg-arrhythmia": "WFDBRecords"}
+    return next((preset for preset, mark in marks.items() if any(folder.rglob(mark))), None)
+
+
 def by_comments(folder: Path) -> Describe:
     """The Challenge's `#Age:`, `#Sex:` and `#Dx:`, which say nothing of who has several records."""
     names = snomed_names(tables_in(folder))

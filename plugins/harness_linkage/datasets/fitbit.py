@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from harness import Dataset, InputError, Recording, kit
+from harness import Dataset, Guess, InputError, Recording, kit
 from harness_linkage.datasets.wear import Counts, Wear
 
 if TYPE_CHECKING:
@@ -62,6 +62,28 @@ class Fitbit(Dataset):
     ] = 20
     day_first: Annotated[bool, Field(description="True if a spreadsheet has put the day before the month")] = False
     encoding: Annotated[str, Field(description="Encoding of the files, such as cp1252 or utf-16")] = "utf-8"
+
+    @classmethod
+    def detect(cls, path: Path) -> Guess | None:
+        from harness.kit import tables
+
+        if not tables.tables_at(path):
+            return None
+        reader = cls(path=path)
+        try:
+            file = reader.files()[0]
+            export = reader._export(file)
+            source = tables.open_source(file, export.columns, others=True)
+        except InputError:
+            return None
+        rows = tables.first_rows(source)
+        day_first = rows[export.time].cast(str).str.contains(r"^\s*(1[3-9]|[23]\d)[./-]\d\d?[./-]").any()
+        guessed = [
+            f"These are Fitabase exports. Only their steps by the {export.resolution} are read.",
+            f"Dates were taken to have the {'day' if day_first else 'month'} first.",
+        ]
+        parameters = {"path": path} | ({"day_first": True} if day_first else {})
+        return Guess(parameters, guessed, tables.identifiers(source.places, [rows]))
 
     def files(self) -> list[Path]:
         path = self.path or kit.download_folder(self.name, DOWNLOAD)

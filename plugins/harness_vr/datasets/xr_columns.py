@@ -77,6 +77,12 @@ def read_log(file: Path, wanted: XrCsv, notes: Counter[str]) -> Iterator[tuple[d
         yield dict(zip(ids, map(str, values), strict=True)), times[rows], poses[rows]
 
 
+def has_head(header: Sequence[str]) -> bool:
+    """Whether it has the head's position under a usual name."""
+    found = (re.fullmatch(f"(?:{_PARTS['head']}){_QUANTITIES['position']}", _bare(name)) for name in header)
+    return len({axis[1] for axis in found if axis}) == 3
+
+
 def _bare(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", tables.plain(name))
 

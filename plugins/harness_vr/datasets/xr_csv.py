@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Dataset, InputError, Recording, kit
+from harness import Dataset, Guess, InputError, Recording, kit
 from harness_vr.datasets.tracking import pose_trace, runs_of
 from harness_vr.poses import Floats, Part
 
@@ -42,6 +42,12 @@ class XrCsv(Dataset):
     rate: Annotated[float | None, Field(ge=1, le=1000, description="Samples a second; by default the highest")] = None
     decimal: Annotated[Literal[".", ","] | None, Field(description="The decimal mark, if no number tells")] = None
     encoding: Annotated[str, Field(description="Encoding of text files, such as cp1252 or utf-16")] = "utf-8"
+
+    @classmethod
+    def detect(cls, path: Path) -> Guess | None:
+        from harness_vr.datasets.xr_guessing import guess
+
+        return guess(path)
 
     def check(self) -> None:
         # Taking each file for a person would split people up, and so understate the risk.
