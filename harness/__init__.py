@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from harness.runner import run
     from harness.site.pages import publish
     from harness.site.verify import verify
+    from harness.steward.draft import init
+    from harness.steward.release import release
 else:  # on first use, since plugins and workers need neither
 
     def __getattr__(name: str) -> object:
@@ -50,6 +52,10 @@ else:  # on first use, since plugins and workers need neither
             from harness.site import pages, verify
 
             return pages.publish if name == "publish" else verify.verify
+        if name in ("init", "release"):
+            from harness.steward import draft, release
+
+            return draft.init if name == "init" else release.release
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -85,8 +91,10 @@ __all__ = [
     "Windows",
     "did_you_mean",
     "hookimpl",
+    "init",
     "progress",
     "publish",
+    "release",
     "run",
     "verify",
 ]

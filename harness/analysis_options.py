@@ -8,11 +8,14 @@ from pydantic import Field
 
 from harness.protocol import Minutes, Protocol, Seconds
 
+_OF_ANY_SPLIT = ("labels", "probe", "disclose", "replays", "background", "development", "reduce", "subsample")
+
 
 @dataclass(frozen=True)
 class Analyses:
     """Each field is explained in docs/analyses.md."""
 
+    attackers: bool = False
     labels: bool = False
     intensity: list[Annotated[float, Field(ge=0)]] | None = None
     day: Minutes | None = None
@@ -27,12 +30,20 @@ class Analyses:
 
     @property
     def vary_protocol(self) -> bool:
-        return bool(self.labels or self.intensity or self.day or self.known_lengths or self.probe_lengths)
+        return bool(
+            self.attackers or self.labels or self.intensity or self.day or self.known_lengths or self.probe_lengths
+        )
 
     def variations(
         self, base: Protocol, labels: Sequence[str], known_seconds: float, released_seconds: float
     ) -> Iterator[tuple[dict[str, Any], Protocol]]:
         """Each with the `setting` of its rows, given the data's labels and what a typical person has on each side."""
+        if self.attackers:
+            other = replace(base, gallery="released" if base.gallery == "known" else "known")
+            yield {"analysis": "attackers", "attacker": f"gallery {other.gallery}"}, other
+        if self.attackers and base.split != "same-recording":
+            kept = {name: getattr(base, name) for name in _OF_ANY_SPLIT}
+            yield {"analysis": "attackers", "attacker": "original"}, Protocol("same-recording", **kept)
         for label in (base.released_labels or base.labels or labels) if self.labels else ():
             one_side = base.known_labels or base.released_labels
             only = replace(base, released_labels=[label]) if one_side else replace(base, labels=[label])

@@ -53,7 +53,7 @@ class AttributeJoin:
         """Give each person their row's values, in place of any that the dataset gave them."""
         from harness.kit.tables import UNNAMED, plain
 
-        subject = self.table.subject or self._subject(people)
+        subject = self.table.subject or self.subject_among(people)
         ids = self.cells[subject]
         matched = match_ids(ids, people)
         if not matched:
@@ -77,7 +77,7 @@ class AttributeJoin:
             self._add_column(name, own_names.get(plain(name), name), rows, people)
         self._report(subject, matched, people)
 
-    def _subject(self, people: Collection[str]) -> str:
+    def subject_among(self, people: Collection[str]) -> str:
         """The column that holds most ids. Row numbers may pass for ids, and would give everyone another's row."""
         from harness.kit.tables import UNNAMED
 

@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, TextIO
@@ -27,6 +28,23 @@ Changes = Annotated[
 _MOST_DIFFERENCES = 20
 
 
+@app.command("init")
+def init_command(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file or folder of recordings.")],
+    attributes: Annotated[Path | None, typer.Option(metavar="FILE", help="A table with a row for each person.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write; by default study.yaml.")] = None,
+) -> None:
+    """Look at your recordings, and write a scenario for them."""
+    from harness.steward.draft import init
+
+    draft = init(path, attributes=attributes, out=out)
+    for finding in draft.findings:
+        _show(finding)
+    _show(
+        f"\nWrote {draft.file}. Review it, above all its `limits`, and then: harness run {shlex.quote(str(draft.file))}"
+    )
+
+
 @app.command("run")
 def run_command(
     scenario: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A bundled scenario or a YAML file.")],
@@ -38,6 +56,9 @@ def run_command(
     add: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Also run this attack or defense.")] = None,
     attack: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only the named attacks.")] = None,
     defense: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only the named defenses.")] = None,
+    exposed: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a private list of who is exposed.")
+    ] = None,
 ) -> None:
     """Run a scenario and print its leaderboard. Exit status: 0 done, 1 a cell failed, 2 bad input."""
     from rich.console import Console
@@ -57,6 +78,7 @@ def run_command(
             add=add or (),
             attacks=attack or (),
             defenses=defense or (),
+            exposed=exposed,
         )
     except KeyboardInterrupt:
         _say("Stopped. Finished cells are kept: run the same command to resume.")
@@ -64,6 +86,46 @@ def run_command(
     print_results(results, Console())
     _say(f"\nWrote report.html, results.csv and results.json to {out}")
     raise typer.Exit(1 if results.failures else 0)
+
+
+@app.command("release")
+def release_command(
+    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A scenario with `limits`.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the protected data.")],
+    defense: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Take this one, if it is within the limits.")
+    ] = None,
+    format: Annotated[str, typer.Option(metavar="csv|parquet", help="Of the tables.")] = "csv",
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write who has which pseudonym, outside DIR.")
+    ] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Add an attribute, or `label`, that no attack saw.")
+    ] = None,
+    all_data: Annotated[bool, typer.Option("--all-data", help="Release more of each person than was tested.")] = False,
+    plugin: Plugins = None,
+    jobs: Jobs = None,
+) -> None:
+    """Write the protected data under the most useful defense within the limits. Exit status 2: refused."""
+    from harness.steward.release import release
+
+    done = release(
+        scenario,
+        out,
+        defense=defense,
+        format=format,
+        key=key,
+        include=include or (),
+        all_data=all_data,
+        plugins=plugin or (),
+        jobs=jobs,
+    )
+    for item in done.untested:
+        _say(f"Warning: released without being tested. {item}")
+    _show(
+        f"Wrote {done.records:,} pseudonyms under {done.standing.label} to {out}. Read its DATASHEET.md "
+        f"before you publish."
+    )
 
 
 @app.command("list")

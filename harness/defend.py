@@ -43,9 +43,9 @@ class Defender:
                 prepare(defense, self.release(background, "background").records)
             self.steps.append(defense)
 
-    def release(self, side: Mapping[int, Trace], purpose: str) -> Release:
+    def release(self, side: Mapping[int, Trace], purpose: str, rng: np.random.Generator | None = None) -> Release:
         """Each `purpose` has randomness of its own, so that no replay shares noise with the real release."""
-        rng = np.random.default_rng(derive_seed(self.seed, "noise", purpose))
+        rng = rng or np.random.default_rng(derive_seed(self.seed, "noise", purpose))
         records = [Record(side[person], (person,)) for person in sorted(side)]
         guarantees, is_random = [], False
         for defense in self.steps:

@@ -39,14 +39,14 @@ def describe_probes(settings: list[Setting], store: Store) -> str:
 
     filters = [setting.protocol.released_labels or setting.protocol.labels for setting in settings]
     data = " or ".join(sorted({label for own in filters for label in own or ()})) if all(filters) else "data"
-    return f"about {_duration(max(map(seconds, settings)))} of {data} under one pseudonym"
+    return f"about {duration(max(map(seconds, settings)))} of {data} under one pseudonym"
 
 
 def describe_plan(plan: Plan, store: Store) -> list[str]:
     notes = []
     for setting in (setting for setting in plan.settings if not setting.is_analysis):
         sides = setting.split
-        known, released = (_duration(typical_seconds(side, store.rate)) for side in (sides.known, sides.released))
+        known, released = (duration(typical_seconds(side, store.rate)) for side in (sides.known, sides.released))
         notes.append(
             f"In the {_split_name(setting)} split, a typical person has {known} of known data and {released} released."
         )
@@ -190,7 +190,7 @@ def _as_run(setting: Setting) -> dict[str, Any]:
     return vars(protocol) | {"split": _split_name(setting)} | days
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     for unit, size in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:.3g} {unit}"

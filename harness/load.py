@@ -2,21 +2,21 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.attribute_table import AttributeJoin
+from harness.attribute_table import AttributeJoin, ByPerson
 from harness.cache import cache_folder, digest, write_atomically
 from harness.defend import accepts
 from harness.document import Key
 from harness.errors import InputError
 from harness.labelling import Labelling
-from harness.plugin import Dataset, Plugin, Recording
-from harness.scenario import Scenario
-from harness.source import Sources
+from harness.plugin import Dataset, Defense, Plugin, Recording
+from harness.scenario import Reader, Scenario
+from harness.shrinking import reduced, subsampled
 from harness.spec import Spec
-from harness.store import Store, open_store, write_store
+from harness.store import Store, natural_order, open_store, write_store
 from harness.workers import Failure, Workers
 
 log = logging.getLogger("harness")
@@ -25,28 +25,40 @@ log = logging.getLogger("harness")
 @dataclass(frozen=True)
 class Loading:
     dataset: Spec[Dataset]
+    reduce: Spec[Defense] | None = None
+    subsample: Mapping[str, float] | None = None
     group = ""
 
     @property
     def specs(self) -> list[Spec[Plugin]]:
-        return [self.dataset]
+        return [self.dataset, *([self.reduce] if self.reduce else [])]
 
-    def __call__(self) -> tuple[Path, list[str], list[str]]:
-        """The store's folder, notes for the report, and warnings for the terminal."""
+    def __call__(self, names: list[str] | None = None) -> tuple[Path, list[str], list[str]]:
+        """The store's folder, notes for the report, and warnings for the terminal. `names` gets its people's."""
         warnings: list[str] = []
+        reducer = self.reduce.build(0) if self.reduce else None
 
         def items() -> Iterator[Recording | str]:
             for item in self.dataset.build(0).load():
                 if isinstance(item, Warning):
                     warnings.append(str(item))
-                else:
+                elif isinstance(item, str) or not reducer:
                     yield item
+                elif not accepts(reducer, item.trace.kind):
+                    raise InputError(f"`reduce`: '{reducer.name}' does not take data of the kind '{item.trace.kind}'.")
+                elif smaller := reduced(item, reducer):
+                    yield smaller
 
-        if not self.dataset.attributes:
-            return *write_store(items(), self.dataset.name), warnings
-        join = AttributeJoin(self.dataset.attributes)
-        folder, notes = write_store(items(), self.dataset.name, join.add_to)
-        return folder, notes + join.notes, [*warnings, *join.warnings]
+        def amend(people: ByPerson) -> None:
+            if join:
+                join.add_to(people)
+            if names is not None:
+                names.extend(sorted(people, key=natural_order))
+
+        join = AttributeJoin(self.dataset.attributes) if self.dataset.attributes else None
+        taken = subsampled(items(), self.subsample) if self.subsample else items()
+        folder, notes = write_store(taken, self.dataset.name, amend)
+        return (folder, notes + join.notes, warnings + join.warnings) if join else (folder, notes, warnings)
 
 
 @dataclass(frozen=True)
@@ -55,13 +67,28 @@ class Loaded:
     labelled: Store  # the same, unless a labeller predicted its labels
     notes: list[str]
     others: dict[str, tuple[Spec[Dataset], Store]]  # under "strangers" and "labeller"
+    job: Loading
 
     @property
     def strangers(self) -> Store | None:
         return self.others["strangers"][1] if "strangers" in self.others else None
 
 
-def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
+def names_of(loaded: Loaded) -> list[str]:
+    """People's ids by their numbers. The store does not keep them, so the data is read again."""
+    names: list[str] = []
+    if loaded.job(names)[0].name != loaded.store.digest:
+        raise InputError("the data changed after it was measured. Run the command again.")
+    return names
+
+
+def load(scenario: Scenario, reader: Reader, workers: Workers) -> Loaded:
+    sources, first = reader.sources, scenario.protocols[0]
+    if any((one.reduce, one.subsample) != (first.reduce, first.subsample) for one in scenario.protocols):
+        raise scenario.document.error(("protocol",), "`reduce` and `subsample` cannot be swept.")
+    reducer = reader.specs("defense", first.reduce, ("protocol", "reduce"))[0] if first.reduce else None
+    job = Loading(scenario.dataset, reducer, {str(word): most for word, most in (first.subsample or {}).items()})
+
     def stored(job: Loading | Labelling, key: str | None, place: Key) -> tuple[Store, list[str]]:
         index = cache_folder("loads") / digest(key, sources.of_module(Labelling.__module__))
         store, notes, warnings = (key and _indexed(index)) or made(job, index if key else None, place)
@@ -80,29 +107,30 @@ def load(scenario: Scenario, sources: Sources, workers: Workers) -> Loaded:
             write_atomically(index, json.dumps([folder.name, notes, warnings]).encode())
         return Store(folder), notes, warnings
 
-    def dataset(spec: Spec[Dataset], *place: str) -> tuple[Store, list[str]]:
+    def dataset(own: Loading, *place: str) -> tuple[Store, list[str]]:
         # Only of one that lists its files do we know all that it reads.
-        return stored(Loading(spec), spec.key if spec.cls.files is not Plugin.files else None, place)
+        key = digest([spec.key for spec in own.specs], own.subsample, sources.of_module("harness.shrinking"))
+        return stored(own, key if own.dataset.cls.files is not Plugin.files else None, place)
 
-    store, notes = dataset(scenario.dataset, "dataset")
+    store, notes = dataset(job, "dataset")
     relabelled, others = store, {}
     if scenario.labeller:
         task, labelled = scenario.labeller
-        examples = dataset(labelled, "labeller", "dataset")[0]
+        examples = dataset(Loading(labelled), "labeller", "dataset")[0]
         for kind in (examples.kind, store.kind):
             if not accepts(task.cls, kind):
                 raise scenario.document.error(("labeller",), f"'{task.name}' does not take data of the kind '{kind}'.")
-        job = Labelling(task, examples.folder, store.folder)
-        relabelled = stored(job, digest(task.key, examples.digest, store.digest), ("labeller",))[0]
+        labelling = Labelling(task, examples.folder, store.folder)
+        relabelled = stored(labelling, digest(task.key, examples.digest, store.digest), ("labeller",))[0]
         notes = [*notes, f"Labels were predicted by '{task.name}', trained on '{labelled.name}', and may be wrong."]
         others["labeller"] = labelled, examples
     if scenario.strangers:
-        strangers = dataset(scenario.strangers, "strangers")[0]
+        strangers = dataset(Loading(scenario.strangers, reducer), "strangers")[0]
         ours, theirs = (f"{len(s.channels)} channels of {s.kind} in '{s.units}'" for s in (store, strangers))
         if ours != theirs:
             raise scenario.document.error(("strangers",), f"the strangers have {theirs}, and the dataset has {ours}.")
         others["strangers"] = scenario.strangers, strangers
-    return Loaded(store, relabelled, notes, others)
+    return Loaded(store, relabelled, notes, others, job)
 
 
 def _indexed(index: Path) -> tuple[Store, list[str], list[str]] | None:

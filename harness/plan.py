@@ -252,7 +252,15 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
 def _outline(store: Store, kinds: set[str], settings: Sequence[Setting]) -> Outline:
     longest = [max(sum(b.length for b in one) for one in sessions_of(own)) for own in by_person(store.bouts).values()]
     attributes = {word for setting in settings for word in setting.split.disclosed}.difference(CLOCK_WORDS)
-    return Outline(frozenset(kinds), median(longest) / store.rate, frozenset(attributes))
+    return Outline(
+        frozenset(kinds),
+        median(longest) / store.rate,
+        frozenset(attributes),
+        store.rate,
+        store.units,
+        store.channels,
+        has_labels=len(store.labels) > 1,
+    )
 
 
 def _misfit(cls: type[Plugin], kinds: set[str], splits: Sequence[Split], store: Store) -> str:

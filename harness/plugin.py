@@ -58,6 +58,11 @@ class Outline:
     kinds: frozenset[str]  # the data's own, and those that the scenario's defenses turn it into
     session_seconds: float  # recorded in a typical person's longest session
     attributes: frozenset[str]  # the names of those disclosed
+    rate: float = 1.0
+    units: str = ""
+    channels: tuple[str, ...] = ()
+    spread: float = 1.0  # a typical standard deviation, known only to `propose`; never make a bound of it
+    has_labels: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,11 @@ class Plugin:
     def suits(cls, outline: Outline) -> bool:
         """False to be left out of `all` on such data. An attack or task that the scenario names runs regardless."""
         return True
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        """For a defense or task: the parameters of each entry that `harness init` should write for such data."""
+        return []
 
     @classmethod
     def sample(cls) -> Sample:
@@ -194,6 +204,11 @@ class Defense(Learner):
     output_kind: ClassVar[str | None] = None  # set it if the defense changes the kind of trace
     changes_nothing: ClassVar[bool] = False  # true of the undefended baseline alone
     aggregates: ClassVar[bool] = False  # true if it releases no individual records, and is tested for membership
+
+    @classmethod
+    def reduction(cls, outline: Outline) -> dict[str, Any] | None:
+        """If it shrinks such data to a form that is worth publishing, without randomness: its parameters for that."""
+        return None
 
     def convert(self, trace: Trace) -> Trace:
         """If it changes the kind of data: the same change without any noise, which even a naive attacker knows."""

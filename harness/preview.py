@@ -13,7 +13,7 @@ def preview(reader: Reader) -> Iterator[str]:
     """It loads the data, since the plan depends on it."""
     scenario = reader.read()
     with Workers(1, reader.registry.files) as workers:
-        loaded = load(scenario, reader.sources, workers)
+        loaded = load(scenario, reader, workers)
     plan, data = make_plan(scenario, Selection(), reader, loaded), describe_data(scenario.dataset, loaded.store)
     people = f"{data.people:,} {'simulated ' * data.simulated}people"
     yield f"Data: {data.name}, with {people} and {data.recordings:,} recordings of {data.kind} at {data.rate:.4g} Hz"

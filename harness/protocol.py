@@ -60,6 +60,8 @@ class Protocol:
     replays: Annotated[int, Field(ge=1, le=1000)] = 20
     background: Share = 0.0
     development: bool = False
+    reduce: dict[str, str | float] | None = None
+    subsample: dict[Literal["people", "seconds", "rate"], Annotated[float, Field(gt=0)]] | None = None
 
     absent: Share = 0.0
     validation: Annotated[float, Field(gt=0, lt=1)] = 0.16

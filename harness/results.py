@@ -38,6 +38,7 @@ FLAGS = {
     ),
     "no-window-guarantee": "Scaling by a person's statistics ties their windows together, so only a person's ε holds.",
     "development": "Only the development split's people took part. Tune on this, and publish a run on everyone.",
+    "subsample": "Only a part of the data was attacked, which understates the risk.",
     "chosen": (
         "This setting was chosen by its utility on this very data. That flatters the utility a little, and no ε covers "
         "the choice."
@@ -232,6 +233,17 @@ class Analysis(BaseModel):
     scale: Literal["rate", "number"] = "rate"
 
 
+class Summary(BaseModel):
+    """The first page of a steward's report. Its tables have the undefended data, and then the recommended defense."""
+
+    recommended: str  # a standing's label, or empty
+    released: str  # how much data was linked at a time
+    recognised: Mark | None = None  # without a defense
+    attackers: dict[str, list[Mark]]
+    lengths: dict[str, list[Mark]]
+    untested: list[str]
+
+
 class Data(BaseModel):
     """The dataset, without anything that names a person or a file."""
 
@@ -256,6 +268,7 @@ class Results(BaseModel):
     format: int = FORMAT
     name: str
     verdict: str
+    summary: Summary | None = None  # where the scenario has limits, or asks for `attackers`
     boards: list[Board]
     membership: list[MembershipBoard] = []
     rows: list[Row]

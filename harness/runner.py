@@ -4,6 +4,7 @@ import logging
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -31,7 +32,7 @@ from harness.description import (
 from harness.epsilon_sweeps import epsilon_sweeps
 from harness.errors import InputError
 from harness.faced import own_attacks, record_attacks
-from harness.load import load
+from harness.load import Loaded, load
 from harness.membership_board import MembershipTables
 from harness.model_verdict import model_advice
 from harness.plan import Selection, check_selection, make_plan
@@ -39,11 +40,24 @@ from harness.plugin import Learner, Plugin
 from harness.recipe import recipe_of
 from harness.registry import discover
 from harness.results import Results
-from harness.scenario import Reader
-from harness.verdict import verdict
+from harness.scenario import Reader, Scenario
+from harness.steward.private import require_private_place, write_exposed
+from harness.steward.summary import summarise
+from harness.verdict import recommended, verdict
 from harness.workers import Failure, Workers
 
 log = logging.getLogger("harness")
+
+
+@dataclass(frozen=True)
+class Run:
+    """The results, and what lies behind them and is never published."""
+
+    results: Results
+    scenario: Scenario
+    loaded: Loaded
+    tables: Tables
+    packages: Mapping[str, tuple[str, str]]
 
 
 def run(
@@ -57,6 +71,7 @@ def run(
     add: Sequence[str] = (),
     attacks: Sequence[str] = (),
     defenses: Sequence[str] = (),
+    exposed: str | Path | None = None,
     progress: bool = True,
 ) -> Results:
     """Run a bundled scenario by name, a YAML file, or a mapping of the same form.
@@ -70,7 +85,12 @@ def run(
     if seed is not None:
         reader.set("seed", seed)
         reader.document.mark(("seed",), "--seed")
-    return run_reader(reader, out=out, jobs=jobs, add=add, attacks=attacks, defenses=defenses, progress=progress)
+    if exposed:
+        require_private_place(Path(exposed), Path(out) if out else None, "--exposed")
+    done = run_reader(reader, out=out, jobs=jobs, add=add, attacks=attacks, defenses=defenses, progress=progress)
+    if exposed:
+        write_exposed(Path(exposed), done)
+    return done.results
 
 
 def run_reader(
@@ -83,7 +103,7 @@ def run_reader(
     defenses: Sequence[str] = (),
     progress: bool = True,
     data: str | None = None,
-) -> Results:
+) -> Run:
     """`data` is the digest that the loaded data must have, if any."""
     started, clock, registry = datetime.now(UTC), time.perf_counter(), reader.registry
     if jobs is not None and jobs < 1:
@@ -95,7 +115,7 @@ def run_reader(
 
     with Workers(jobs, registry.files) as workers, _progress_bar(progress) as bar:
         line = bar.add_task("Loading", total=None)
-        loaded = load(wanted, reader.sources, workers)
+        loaded = load(wanted, reader, workers)
         store, strangers = loaded.store, loaded.strangers
         if data and store.digest != data:
             raise reader.document.error(("dataset",), f"the data here has the digest {store.digest}, and not {data}.")
@@ -106,7 +126,7 @@ def run_reader(
     outcomes = work.outcomes
 
     flags = ["simulated"] * wanted.dataset.cls.simulated + ["partial"] * plan.partial
-    flags += ["development"] * wanted.protocols[0].development
+    flags += ["development"] * wanted.protocols[0].development + ["subsample"] * bool(wanted.protocols[0].subsample)
     tables = Tables(plan, outcomes, store.people + (strangers.people if strangers else 0), flags)
     boards = tables.boards()
     record_attacks(boards[0], tables, outcomes)
@@ -143,11 +163,13 @@ def run_reader(
         cells_computed=work.computed,
         cells_cached=len(outcomes) - work.computed,
     )
+    if wanted.limits or wanted.analyses.attackers:
+        results.summary = summarise(tables, recommended(undefended, boards[0].standings, wanted.limits))
     results.notes += describe_findings(undefended, results)
     results.notes += analyst.notes
     if out is not None:
         results.save(out)
-    return results
+    return Run(results, wanted, loaded, tables, registry.packages)
 
 
 class _Work:

@@ -220,7 +220,7 @@ def _refuse_unknown_words(store: Store, protocol: Protocol) -> None:
     disclosable = {name for own in store.attributes for name in own}
     disclosable |= set(CLOCK_WORDS if any(bout.clock == "dated" for bout in store.bouts) else ())
     for field, words in vars(protocol).items():
-        if isinstance(words, list | dict) and not field.endswith("_days"):
+        if isinstance(words, list | dict) and not field.endswith(("_days", "reduce", "subsample")):
             choices = (
                 labels if field.endswith(("labels", "day")) else sessions if field.endswith("sessions") else disclosable
             )

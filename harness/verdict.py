@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from harness.report.wording import parameters, percent
 from harness.results import Estimate, Standing
 
+_UNRELIABLE = {"inconclusive", "partial", "subsample", "development"}
 _LUCK_P = 0.05  # above this, a defense's risk cannot be told from luck
 _DEFAULT_LIMIT = 0.2
 _CLEARLY = 0.05  # a difference in risk that is worth a word
@@ -15,6 +16,34 @@ def verdict(undefended: Standing, standings: Sequence[Standing], limits: Mapping
     """`probe` says how much data was linked at a time."""
     standings = [standing for standing in standings if "aggregate" not in standing.flags] or [undefended]
     return f"{_finding(undefended)} {_advice(undefended, standings, limits, probe)}"
+
+
+def recommended(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float]) -> Standing | None:
+    """The one that the verdict names as the best candidate, if any."""
+    if not undefended.risk or _UNRELIABLE.intersection(undefended.flags):
+        return None
+    best = most_useful(safe) if (safe := within_limits(undefended, standings, limits)) else None
+    return best if best and _is_useful(best, limits) else None
+
+
+def within_limits(undefended: Standing, standings: Sequence[Standing], limits: Mapping[str, float]) -> list[Standing]:
+    return [standing for standing, _ in _passing(_candidates(undefended, standings), limits)]
+
+
+def most_useful(standings: Sequence[Standing]) -> Standing:
+    return max(standings, key=lambda standing: standing.utility.value if standing.utility else -1)
+
+
+def _is_useful(standing: Standing, limits: Mapping[str, float]) -> bool:
+    return standing.utility.value >= limits.get("utility", USELESS) if standing.utility else "utility" not in limits
+
+
+def _candidates(undefended: Standing, standings: Sequence[Standing]) -> list[tuple[Standing, Estimate]]:
+    """An attacker can defend undefended data too, so that is no safer than any defense of it."""
+    outdone = any(outdoes(standing, undefended) for standing in standings)
+    return [
+        (s, s.risk) for s in standings if s.risk and "inconclusive" not in s.flags and not (outdone and s.undefended)
+    ]
 
 
 def _finding(undefended: Standing) -> str:
@@ -49,10 +78,13 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
         )
     if "partial" in undefended.flags:
         return "The attacks did not run in full, so the risk may be higher than shown: run them all before you decide."
-    ranked = [(s, s.risk) for s in standings if s.risk and "inconclusive" not in s.flags]
-    aside = f" ({len(standings) - len(ranked)} could not be measured)" if len(ranked) < len(standings) else ""
-    if any(outdoes(standing, undefended) for standing in standings):
-        ranked = [(s, risk) for s, risk in ranked if not s.undefended]
+    if part := sorted(_UNRELIABLE.intersection(undefended.flags)):
+        return f"Only a part of the data was attacked ({part[0]}), so decide nothing before a run on all of it."
+    ranked, unknown = (
+        _candidates(undefended, standings),
+        sum(not s.risk or "inconclusive" in s.flags for s in standings),
+    )
+    aside = f" ({unknown} could not be measured)" if unknown else ""
     if all(standing.undefended for standing, _ in ranked) and not _passing(ranked, limits):
         return f"Do not publish it as it is; try {'other ' if aside else ''}defenses{aside} to see what protects it."
     limit = percent(limits.get("risk", _DEFAULT_LIMIT))
@@ -68,14 +100,15 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
             f"No defense tested{aside} keeps the risk {goal} (the best, {lowest.label}, leaves {percent(risk.value)} "
             f"and perhaps {percent(risk.high)}{few}), so do not publish this data openly on the strength of this run."
         )
-    best, risk = max(safe, key=lambda pair: pair[0].utility.value if pair[0].utility else -1)
+    best = most_useful([standing for standing, _ in safe])
+    risk = next(risk for standing, risk in safe if standing is best)
     kept = f"{percent(best.utility.value)} of the utility kept" if best.utility else "its utility not measured"
-    if "utility" in limits and not (best.utility and best.utility.value >= limits["utility"]):
+    if "utility" in limits and not _is_useful(best, limits):
         return (
             f"No defense tested{aside} meets your limits (the closest, {best.label}, is safe enough but has {kept}), "
             "so try others or do not publish this data openly."
         )
-    if "utility" not in limits and best.utility and best.utility.value < USELESS:
+    if not _is_useful(best, limits):
         return (
             f"The defenses{aside} that keep the risk {goal} destroy the data (the best, {best.label}, has {kept}), so "
             "share it under controlled access rather than openly."

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from harness.kit.forest import Forests
     from harness.kit.forest_ranks import Ranks
     from harness.kit.heartbeats import r_peaks
-    from harness.kit.noise import laplace_noise, laplace_scale
+    from harness.kit.noise import laplace_noise, laplace_scale, with_laplace
     from harness.kit.patterns import matching_files, pattern_for, placeholders
     from harness.kit.resampling import Resampled, resample
     from harness.kit.reshaping import at_rate, earlier_and_later
@@ -55,7 +55,7 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import heartbeats as module
             case "lowess" | "nonlocal_means":
                 from harness.kit import smoothing as module
-            case "laplace_noise" | "laplace_scale":
+            case "laplace_noise" | "laplace_scale" | "with_laplace":
                 from harness.kit import noise as module
             case "one_g":
                 from harness.kit import units as module
@@ -110,5 +110,6 @@ __all__ = [
     "window_features",
     "window_starts",
     "windows",
+    "with_laplace",
     "without_non_wear",
 ]

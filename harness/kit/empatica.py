@@ -24,7 +24,7 @@ def read_e4(file: Path, rate: float, columns: int) -> tuple[float, NDArray[np.fl
         pass
     raise InputError(
         f"{file}: expected a line of start times, a line of rates ({rate:g}) and lines of "
-        f"{'x,y,z' if columns == 3 else 'one number'}. The file is damaged; download the dataset again."
+        f"{'x,y,z' if columns == 3 else 'one number'}. The file is damaged; export or download it again."
     )
 
 

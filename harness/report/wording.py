@@ -1,6 +1,7 @@
 """Figures and phrases that the terminal, the page and the plots share."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from harness.results import FLAGS, Board, Data, Estimate, Inference, Mark, MembershipLine, Results, Row, Standing
 
 LOWER_BOUND = "Risk is a lower bound: a stronger attack, or an attacker with more data, may identify more people."
+EVIDENCE = "A low figure is evidence against these attacks on this much data. It is no proof of anonymity."
 FRONT = "On the Pareto front: no other defense has both lower risk and higher utility."
 WORST_CASE = "worst case"
 INFERRED = (
@@ -21,6 +23,7 @@ CAVEATS = (
     "inconclusive",
     "suppressed",
     "development",
+    "subsample",
     "chosen",
 )  # flags without which a risk would be misread
 
@@ -28,6 +31,12 @@ CAVEATS = (
 def plain(text: str) -> str:
     """One line, with control characters spelled out so that they can neither move a cursor nor reorder text."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
+
+
+def markdown(text: str) -> str:
+    """Text that stays text in Markdown."""
+    marked = re.sub(r"([\\`*_{}\[\]|#!~$@]|:(?=/)|(?<=www)\.)", r"\\\1", plain(text))
+    return marked.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 _NOT_SHARES = (

@@ -2,10 +2,9 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 
-from harness.report.wording import plain
+from harness.report.wording import markdown, plain
 from harness.results import inert
 from harness.site.archive import Stored
 from harness.site.entry import slug
@@ -39,11 +38,7 @@ def as_csv(table: Table, flags: Sequence[str]) -> str:
 
 
 def as_markdown(title: str, tables: Sequence[Table]) -> str:
-    def text(words: str) -> str:
-        marked = re.sub(r"([\\`*_{}\[\]|#!~$@]|:(?=/)|(?<=www)\.)", r"\\\1", plain(words))
-        return marked.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-    lines = [f"# {text(title)}"]
+    lines = [f"# {markdown(title)}"]
     for table in tables:
         rows = [table.headings, ["---"] * len(table.headings), *_words(table)]
         lines += [
@@ -52,7 +47,7 @@ def as_markdown(title: str, tables: Sequence[Table]) -> str:
             "",
             table.caption,
             "",
-            *(f"| {' | '.join(map(text, row))} |" for row in rows),
+            *(f"| {' | '.join(map(markdown, row))} |" for row in rows),
         ]
     return "\n".join([*lines, ""])
 

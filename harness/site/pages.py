@@ -78,7 +78,9 @@ class Page:
         self.entries = dict(oldest_first(self.board.entries))
         self.first, self.rankings = next(iter(self.entries.values())), Rankings(self.board)
         simulated = ["simulated"] * any(entry.data.simulated for entry in self.entries.values())
-        self.flags = [flag for flag in ("same-session", "same-recording") if flag in self.first.flags] + simulated
+        self.flags = [
+            flag for flag in ("same-session", "same-recording", "subsample") if flag in self.first.flags
+        ] + simulated
         self.tables = tables_of(self.rankings, self.flags)
         self.undefended = next((line.standing for line in self.rankings.defenses if line.standing.undefended), None)
 

@@ -60,7 +60,7 @@ def verify(
         reader.document.data = _with_paths(reader.document.data, _paths_in(other.document.data))
     try:
         names = [method.name for method in claimed.plugins if method.role == "attack"]
-        results = run_reader(reader, jobs=jobs, attacks=names, data=claimed.data.digest)
+        results = run_reader(reader, jobs=jobs, attacks=names, data=claimed.data.digest).results
     except InputError as error:
         raise InputError(f"{error} If the data is elsewhere, give a scenario that loads it with --scenario.") from error
 

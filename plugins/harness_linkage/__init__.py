@@ -17,6 +17,7 @@ from harness_linkage.tasks.attribute_detail import AttributeDetail
 from harness_linkage.tasks.condition import Condition
 from harness_linkage.tasks.daily_curve import DailyCurve
 from harness_linkage.tasks.daily_total import DailyTotal
+from harness_linkage.tasks.sleep import Sleep
 
 
 @hookimpl
@@ -36,4 +37,4 @@ def harness_defenses() -> list[type[Defense]]:
 
 @hookimpl
 def harness_tasks() -> list[type[Task]]:
-    return [DailyTotal, ActiveMinutes, DailyCurve, Condition, AttributeDetail]
+    return [DailyTotal, ActiveMinutes, Sleep, DailyCurve, Condition, AttributeDetail]

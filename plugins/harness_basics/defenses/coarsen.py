@@ -1,12 +1,12 @@
 """Fewer samples, or fewer values."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Sample, Trace, kit
+from harness import Defense, Outline, Sample, Trace, kit
 
 
 class Downsample(Defense):
@@ -16,6 +16,10 @@ class Downsample(Defense):
 
     rate: Annotated[float | None, Field(gt=0, description="Samples a second; slower data is left as it is")] = None
     factor: Annotated[float | None, Field(ge=1, description="Divide the rate by this")] = None
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{"rate": [1, 5]}] if outline.rate > 10 and "ecg" not in outline.kinds else []
 
     @classmethod
     def sample(cls) -> Sample:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Guarantee, Sample, Segment, Trace, kit
+from harness import Defense, Guarantee, Outline, Sample, Segment, Trace, kit
 
 
 class Gaussian(Defense):
@@ -16,6 +16,11 @@ class Gaussian(Defense):
     name = "gaussian"
 
     scale: Annotated[float, Field(gt=0, description="Standard deviation, in the signal's units")]
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        scales = [float(f"{times * outline.spread:.1g}") for times in (1, 4, 16)]
+        return [{"scale": scales}] if outline.spread else []
 
     @classmethod
     def sample(cls) -> Sample:
@@ -61,7 +66,11 @@ class Laplace(Defense):
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in map(self._capped, traces):
             values = trace.values if self.bounds is None else np.clip(trace.values, *self.bounds)
-            yield trace.replace(values=values + self._scale(trace) * kit.laplace_noise(rng, values.shape))
+            yield trace.replace(
+                values=kit.with_laplace(values, self._scale(trace), rng)
+                if self.bounds
+                else values + self._scale(trace) * kit.laplace_noise(rng, values.shape)
+            )
 
     def guarantee(self, traces: Sequence[Trace]) -> Guarantee | None:
         if self.bounds is None:

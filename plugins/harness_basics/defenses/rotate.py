@@ -1,10 +1,10 @@
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, NotApplicable, Trace
+from harness import Defense, NotApplicable, Outline, Trace
 
 
 class Rotate(Defense):
@@ -15,6 +15,10 @@ class Rotate(Defense):
     per: Annotated[Literal["person", "session", "recording"], Field(description="How long one rotation lasts")] = (
         "person"
     )
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}] if "acceleration" in outline.kinds and not len(outline.channels) % 3 else []
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in traces:

@@ -1,9 +1,10 @@
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, Task, Trace, kit
+from harness import Example, Outline, Task, Trace, kit
 from harness_basics.signals import describe, window_length
 
 _TRAINING_WINDOWS = 6000
@@ -15,6 +16,10 @@ class Activity(Task):
     name = "activity"
     metric = "macro_f1"
     needs_labels = True
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}] if outline.has_labels and outline.rate >= 5 and "ecg" not in outline.kinds else []
 
     def fit(self, examples: Sequence[Example]) -> None:
         from sklearn.ensemble import ExtraTreesClassifier

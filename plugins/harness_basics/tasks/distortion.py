@@ -1,9 +1,10 @@
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, NotApplicable, Task, Trace, kit
+from harness import Example, NotApplicable, Outline, Task, Trace, kit
 
 
 class Distortion(Task):
@@ -12,6 +13,12 @@ class Distortion(Task):
     name = "distortion"
     metric = "rse"
     worst, best = 1.0, 0.0
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        """Where nothing is known of what the signal is for."""
+        known = outline.kinds & {"acceleration", "ecg", "pose"} or outline.session_seconds >= 10 * 3600
+        return [] if known else [{}]
 
     def tally(self, example: Example) -> tuple[float, float]:
         clean, released = example.clean, example.released

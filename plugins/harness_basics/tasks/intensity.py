@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,10 @@ class Intensity(Task):
     citation = "van Hees et al. 2013, PLoS ONE 8(4): e61691"
     metric = "enmo_r2"
     kinds = ("acceleration", "signal", "counts")
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}] if "acceleration" in outline.kinds and outline.session_seconds < 10 * 3600 else []
 
     @classmethod
     def suits(cls, outline: Outline) -> bool:

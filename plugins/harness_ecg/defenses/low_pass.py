@@ -1,11 +1,11 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, NotApplicable, Trace
+from harness import Defense, NotApplicable, Outline, Trace
 from harness_ecg.beats import resampled
 from harness_ecg.preparation import BEATS, both_ways
 
@@ -17,6 +17,10 @@ class LowPass(Defense):
 
     hz: Annotated[float, Field(gt=0, title="cut-off in Hz", description="The frequency that is halved")] = 15
     order: Annotated[int, Field(ge=1, le=12, description="Of the filter in each direction")] = 4
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{"hz": 10}] if "ecg" in outline.kinds else []
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         from scipy.signal import butter

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Sample, Trace
+from harness import Defense, Outline, Sample, Trace
 from harness_ecg.beats import Samples, find_beats
 from harness_ecg.preparation import BEATS, ECG, at_places
 
@@ -21,6 +21,10 @@ class NormalizeAmplitude(Defense):
     per: Annotated[
         Literal["lead", "recording"], Field(description="`recording` uses one factor, and keeps the leads' proportions")
     ] = "lead"
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}]
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         return (trace.map_segments(self._scaled) for trace in traces)

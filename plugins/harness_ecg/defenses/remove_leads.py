@@ -1,10 +1,10 @@
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, NotApplicable, Sample, Trace
+from harness import Defense, NotApplicable, Outline, Sample, Trace
 from harness_ecg.leads import lead_name
 from harness_ecg.preparation import BEATS, ECG
 
@@ -17,6 +17,10 @@ class RemoveLeads(Defense):
 
     keep: Annotated[tuple[str, ...], Field(description="The leads to release")] = ()
     drop: Annotated[tuple[str, ...], Field(description="The leads to withhold")] = ()
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}] if "II" in outline.channels and len(outline.channels) > 1 else []
 
     @classmethod
     def sample(cls) -> Sample:

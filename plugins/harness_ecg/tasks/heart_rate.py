@@ -1,9 +1,10 @@
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, NotApplicable, Sample, Task, Trace
+from harness import Example, NotApplicable, Outline, Sample, Task, Trace
 from harness_ecg.beats import find_beats
 from harness_ecg.preparation import ECG
 
@@ -17,6 +18,10 @@ class HeartRate(Task):
     kinds = (ECG,)
     metric = "relative_error"
     worst, best = 1.0, 0.0
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}]
 
     @classmethod
     def sample(cls) -> Sample:

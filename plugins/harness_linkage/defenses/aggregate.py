@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Defense, Trace
+from harness import Defense, Outline, Trace
 from harness_linkage import days
 from harness_linkage.defenses.timeline import Run, lasts_a_day, segments_of, stretches
 
@@ -33,6 +33,15 @@ class Aggregate(Defense):
             description="A bin's width; one that does not divide a day is narrowed until it does",
         ),
     ] = 20
+
+    @classmethod
+    def reduction(cls, outline: Outline) -> dict[str, Any] | None:
+        return {"minutes": 1} if days.has_days(outline) and outline.rate > 1 / 59 else None
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        widths = [minutes for minutes in (1, 60, 1440) if 60 * minutes * outline.rate > 1.01]
+        return [{"minutes": widths}] if widths and days.has_days(outline) else []
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         # Narrowed rather than widened, so that the risk is never that of coarser bins than were asked for.

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Defense, NotApplicable, Trace, kit
+from harness import Defense, NotApplicable, Outline, Trace, kit
 
 Value = str | float
 Combination = frozenset[tuple[str, Value]]
@@ -33,6 +33,10 @@ class Generalize(Defense):
         Field(description="Widen values to ranges and sets, or blank the attributes of people in groups under `k`"),
     ] = "generalize"
     drop: Annotated[tuple[str, ...], Field(description="Attributes to leave out for everyone")] = ()
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{"k": 10}] if outline.attributes else []
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for name in self.drop:

@@ -47,8 +47,7 @@ class LaplaceCounts(Defense):
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         for trace in map(self._capped, traces):
             values, sensitivity = self.bounded(trace)
-            noise = kit.laplace_noise(rng, values.shape, np.float64)
-            yield trace.replace(values=values + sensitivity[:, None] / self._epsilon_day * noise)
+            yield trace.replace(values=kit.with_laplace(values, sensitivity[:, None] / self._epsilon_day, rng))
 
     def guarantee(self, traces: Sequence[Trace]) -> Guarantee:
         if self.unit == "person":

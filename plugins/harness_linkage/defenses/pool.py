@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Defense, NotApplicable, Trace
+from harness import Defense, NotApplicable, Outline, Trace
 from harness_linkage import days
 from harness_linkage.defenses.timeline import Run, day_parts, lasts_a_day, segments_of, stretches
 
@@ -35,6 +35,10 @@ class Pool(Defense):
     citation = "Na et al. 2018, JAMA Network Open 1(8): e186040"
 
     size: Annotated[int, Field(ge=2, description="The fewest people in a record, and in each of its values")] = 5
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{"size": 5}] if outline.session_seconds >= 10 * 3600 else []
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         if len(traces) < self.size:

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from harness import Example, NotApplicable
+from harness import Example, NotApplicable, Outline
 from harness_linkage import days
 from harness_linkage.tasks.daily import NO_DAYS, DailyAmount, Floats
 
@@ -27,6 +27,10 @@ class ActiveMinutes(DailyAmount):
             "in other units the level of other people's busiest 5% of minutes"
         ),
     ] = None
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}]
 
     def fit(self, examples: Sequence[Example]) -> None:
         units = days.intensity(examples[0].clean).units

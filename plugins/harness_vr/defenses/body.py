@@ -1,12 +1,12 @@
 """Hiding a person's height and reach. Neither gives a guarantee, and both leave how they move."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Sample, Trace
+from harness import Defense, Outline, Sample, Trace
 from harness_vr.poses import HANDS, POSE, Floats, columns, is_tracked, positions, spans
 
 _NECK = np.array([0, 0.25, 0])  # metres from the point between the shoulders to the eyes
@@ -59,6 +59,10 @@ class NormalizeBody(Reshaping):
     height: Annotated[float, Field(gt=0, description="Median height of the head, in metres")] = 1.65
     reach: Annotated[float, Field(gt=0, description="From the neck to a hand, at the 95th percentile")] = 0.65
 
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}]
+
     def change(self, height: float, reach: float, rng: np.random.Generator) -> tuple[float, float]:
         return self.height, self.reach
 
@@ -70,6 +74,10 @@ class OffsetBody(Reshaping):
 
     height: Annotated[float, Field(ge=0, description="The most that the head moves up or down, in metres")] = 0.2
     reach: Annotated[float, Field(ge=0, lt=1, description="The largest share by which arms grow or shrink")] = 0.2
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}]
 
     def change(self, height: float, reach: float, rng: np.random.Generator) -> tuple[float, float]:
         return height + rng.uniform(-self.height, self.height), reach * (1 + rng.uniform(-self.reach, self.reach))

@@ -39,7 +39,7 @@ class CohortHeatMap(Defense):
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         maps, scale = [self.convert(trace) for trace in traces], kit.laplace_scale(1, self.epsilon)
         total = np.sum([one.values for one in maps], axis=0, dtype=np.float64)
-        noisy = total + scale * kit.laplace_noise(rng, total.shape, np.float64)
+        noisy = kit.with_laplace(total, scale, rng)
         # From here on, nothing sees the data or even the number of people.
         yield Trace.merge(maps, values=of_total(denoised(noisy, scale)), attributes={})
 

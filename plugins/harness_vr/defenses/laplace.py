@@ -48,8 +48,7 @@ class LaplaceTrajectory(ForEachValue):
         walls = np.array([(low, high, self.scale(high - low)) for low, high in self.room], np.float32)
         for trace in map(self.convert, traces):
             low, high, scale = np.tile(walls.T, len(trace.channels) // 3)
-            noise = scale * kit.laplace_noise(rng, trace.values.shape)
-            yield trace.replace(values=np.clip(trace.values, low, high) + noise)
+            yield trace.replace(values=kit.with_laplace(np.clip(trace.values, low, high), scale, rng))
 
     def guarantee(self, traces: Sequence[Trace]) -> Guarantee:
         values = max(len(trace.values) for trace in traces) * sum(len(columns(traces[0], part)) for part in PARTS)
@@ -93,7 +92,7 @@ class LaplaceHeatMap(HeatMap, ForEachValue):
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         scale = self.scale(1)  # a cell lies between 0 and 1
         for trace in map(self.convert, traces):
-            yield trace.replace(values=trace.values + scale * kit.laplace_noise(rng, trace.values.shape))
+            yield trace.replace(values=kit.with_laplace(trace.values, scale, rng))
 
     def guarantee(self, traces: Sequence[Trace]) -> Guarantee:
         recordings = max(len(dict(spans(trace))) for trace in traces)

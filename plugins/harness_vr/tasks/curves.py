@@ -1,13 +1,13 @@
 """The cohort's average path, aligned by dynamic time warping (the paper's sections 4.2 and 5.3)."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Example, NotApplicable, Sample, Task, Trace
+from harness import Example, NotApplicable, Outline, Sample, Task, Trace
 from harness_vr.poses import POSE, Floats, means_in_parts, positions, spans, usual
 
 
@@ -23,6 +23,10 @@ class AverageCurve(Task):
     points: Annotated[int, Field(ge=2, le=5000, description="Along the curve; each recording is cut into so many")] = (
         500
     )
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return [{}]
 
     @classmethod
     def sample(cls) -> Sample:

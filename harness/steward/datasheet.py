@@ -1,0 +1,79 @@
+"""What goes out with a release: how it was made, what was measured, and what was not."""
+
+from collections.abc import Sequence
+
+from harness.description import DISTRIBUTION
+from harness.plugin import Guarantee
+from harness.report.wording import EVIDENCE, interval, markdown, number, percent
+from harness.results import FLAGS, Results, Standing, Summary
+from harness.steward.writing import Published
+
+
+def datasheet(
+    results: Results,
+    summary: Summary,
+    standing: Standing,
+    guarantee: Guarantee | None,
+    untested: Sequence[str],
+    published: Sequence[Published],
+) -> str:
+    first = published[0].trace
+    assert standing.risk
+    sections = {
+        "Contents": [
+            f"{len(published):,} pseudonyms, with "
+            f"{number(sum(one.trace.seconds for one in published) / 3600)} hours of "
+            f"{'simulated ' * results.data.simulated}{first.kind} in {first.units or 'unstated units'} at "
+            f"{first.rate:.4g} Hz.",
+            "Sessions and recordings are numbered within each pseudonym, and seconds count from each "
+            "recording's start. "
+            "Any time of day is in seconds from midnight, and any weekday counts from Monday as 0.",
+            *(
+                f"{name}: {text}."
+                for name, text in (("Source", results.data.citation), ("Terms", results.data.terms))
+                if text
+            ),
+        ],
+        "Defense": [
+            f"{standing.label}. Any noise came from the operating system, and cannot be drawn again.",
+            *_promise(guarantee),
+        ],
+        "Measured": [
+            f"Risk: {percent(standing.risk.value)} {interval(standing.risk)} of {standing.people:,} people "
+            f"were recognised, "
+            f"where guessing gets {percent(standing.chance or 0)}. The limit was {percent(results.limits['risk'])}.",
+            f"That is the worst case over {', '.join(dict.fromkeys(one.label for one in standing.faced))}, "
+            f"for {summary.released}.",
+            *(
+                f"An attacker who holds {str(mark.x).lower()}: {percent(mark.value)} {interval(mark)}."
+                for mark in summary.attackers.get(
+                    standing.label, summary.attackers["Without a defense"] * standing.undefended
+                )
+                if mark.value is not None
+            ),
+            f"Utility kept: {percent(standing.utility.value)} {interval(standing.utility)}."
+            if standing.utility
+            else "Utility was not measured.",
+            *(f"{task}: {number(figure.value)}." for task, figure in standing.tasks.items()),
+            *(f"It still reveals {name}." for name, one in standing.inferred.items() if one.beats_baseline),
+            *(FLAGS[flag] for flag in standing.flags),
+            EVIDENCE,
+        ],
+        "Released without being tested": list(untested),
+        "Not tested": summary.untested,
+        "Made with": [f"{DISTRIBUTION} {results.versions.get(DISTRIBUTION, '')}. Brackets hold 95% intervals."],
+    }
+    lines = [f"# Datasheet: {markdown(results.name)}"]
+    for title, items in sections.items():
+        lines += ["", f"## {title}", "", *(f"- {markdown(item)}" for item in items)] if items else []
+    return "\n".join([*lines, ""])
+
+
+def _promise(guarantee: Guarantee | None) -> list[str]:
+    if not guarantee:
+        return ["It has no formal guarantee."]
+    return [
+        f"ε = {number(guarantee.epsilon)} per {guarantee.unit}, with δ = {guarantee.delta:g}. For a whole person, ε = "
+        f"{number(guarantee.epsilon_person)}. The noise is OpenDP's, which is safe against floating-point leaks.",
+        f"The ε does not cover {', '.join([*guarantee.not_covered, 'the choice of this defense'])}.",
+    ]

@@ -1,0 +1,151 @@
+"""`harness release`: the protected data, by the code that was measured, with noise that nobody can replay."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from harness.defend import Defender, Record
+from harness.errors import InputError, did_you_mean
+from harness.kit.noise import SecureGenerator
+from harness.load import names_of
+from harness.plugin import Guarantee, Plugin
+from harness.probes import cut_probes
+from harness.registry import discover
+from harness.results import Standing
+from harness.runner import Run, require_writable, run_reader
+from harness.scenario import Reader
+from harness.settings import Setting
+from harness.sides import in_days, typical_seconds
+from harness.split import set_aside, trace_of, traces_of
+from harness.steward.approval import Refusal, approved
+from harness.steward.datasheet import datasheet
+from harness.steward.private import require_private_place, write_private
+from harness.steward.summary import summarise
+from harness.steward.writing import FORMATS, Published, write_tables
+
+LABEL = "label"
+
+
+@dataclass(frozen=True)
+class Released:
+    folder: Path
+    standing: Standing
+    records: int
+    guarantee: Guarantee | None
+    untested: list[str]
+
+
+def release(
+    scenario: str | Path | Mapping[str, Any],
+    out: str | Path,
+    *,
+    defense: str | None = None,
+    format: str = "csv",
+    key: str | Path | None = None,
+    include: Sequence[str] = (),
+    all_data: bool = False,
+    plugins: Iterable[str | Path | type[Plugin]] = (),
+    jobs: int | None = None,
+) -> Released:
+    """Measure the scenario, or take it from the cache, and write its most useful defense within the limits to `out`.
+
+    The options are those of `harness release`. A refusal raises InputError, and leaves nothing behind.
+    """
+    folder, key_file = Path(out), Path(key) if key else None
+    if format not in FORMATS:
+        raise InputError(f"--format {format}: use {' or '.join(FORMATS)}.")
+    if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists already. A release needs a new or empty folder; choose another --out.")
+    require_writable(folder)
+    if key_file:
+        require_private_place(key_file, folder, "--key")
+    reader = Reader.open(scenario, discover(plugins))
+    if "risk" not in reader.read().limits:
+        raise Refusal(
+            "the scenario does not say what risk is acceptable. Add `limits: {risk: 0.2}`, with your own figure"
+        )
+    run = run_reader(reader, jobs=jobs)
+    standing = approved(run, defense)
+    include = [include] if isinstance(include, str) else include
+    published, guarantee, untested = _protect(run, standing, include, all_data)
+    done = Released(folder, standing, len(published), guarantee, untested)
+    names = names_of(run.loaded) if key_file else []
+
+    folder.absolute().parent.mkdir(parents=True, exist_ok=True)
+    partial, keyed = folder.resolve().with_name(f".{secrets.token_hex(8)}.partial"), False
+    try:
+        partial.mkdir()
+        write_tables(published, partial, format)
+        sheet = datasheet(run.results, summarise(run.tables, standing), standing, guarantee, untested, published)
+        (partial / "DATASHEET.md").write_text(sheet, encoding="utf-8")
+        if key_file:
+            write_private(
+                key_file,
+                [("pseudonym", "person"), *((one.pseudonym, names[p]) for one in published for p in one.people)],
+            )
+            keyed = True
+        partial.replace(folder.resolve())
+    except BaseException:
+        shutil.rmtree(partial, ignore_errors=True)
+        if key_file and keyed:
+            key_file.unlink()
+        raise
+    return done
+
+
+def _protect(
+    run: Run, standing: Standing, include: Sequence[str], all_data: bool
+) -> tuple[list[Published], Guarantee | None, list[str]]:
+    [chain] = [one for one in run.tables.plan.defenses if one.label == standing.label]
+    setting, seed = _fullest(run.tables.headline), run.scenario.seeds[0]
+    store, sides, protocol = setting.store, setting.split, setting.protocol
+    known = {LABEL} if store.labels else set()
+    known |= {name for own in store.attributes for name in own}
+    for name in set(include) - known:
+        raise InputError(f"--include {name}: the data has no such attribute. {did_you_mean(name, known)}")
+    extra = sorted(set(include) - sides.disclosed)
+
+    side, one_sitting = sides.released, sides.name == "temporal"
+    if all_data:
+        side, one_sitting = (
+            {p: in_days(own, store.rate) for p, own in set_aside(store, protocol, seed)[1].items()},
+            False,
+        )
+    clean = {p: trace_of(store, side[p], sides.disclosed, one_sitting=one_sitting) for p in sorted(side)}
+    rng = SecureGenerator()
+    made = Defender(chain, traces_of(store, sides, sides.background), seed).release(clean, "release", rng)
+    if made.guarantee and not rng.drew_safely:
+        raise Refusal(
+            f"{chain.label} states an ε, but draws its noise in floating point, which can leak. It must use "
+            f"`kit.with_laplace`"
+        )
+
+    published = []
+    for trace, people in made.records:
+        alone = people[0] if len(people) == 1 else None
+        if extra and alone is None:
+            raise Refusal(f"{chain.label} merges people, so their {extra[0]} cannot be added. Leave out --include")
+        # What was linked at a time is the most that one pseudonym may hold.
+        parts = (
+            [trace] if all_data or protocol.gallery == "released" else list(cut_probes(trace, protocol.probe).values())
+        )
+        more = {name: value for name, value in store.attributes[people[0]].items() if name in extra}
+        labels = [bout.label for bout in side[people[0]]] if LABEL in extra else None
+        if labels and len(parts) > 1:
+            raise Refusal("labels cannot follow a person's data to several pseudonyms. Use `probe: person`")
+        for part in parts:
+            record = Record(replace(part, attributes={**part.attributes, **more}), people)
+            published.append(Published(secrets.token_hex(8), *record, labels))
+    untested = [f"The column {name}, which no attack saw." for name in extra]
+    untested += ["All of each person's data, where the attacks had only a part."] * all_data
+    return sorted(published, key=lambda one: one.pseudonym), made.guarantee, untested
+
+
+def _fullest(settings: Sequence[Setting]) -> Setting:
+    """Each was measured, and the board holds the worst, so the one that releases most may be taken."""
+    own = [setting for setting in settings if not setting.is_analysis] or settings
+    return max(own, key=lambda s: (typical_seconds(s.split.released, s.store.rate), s.protocol.probe == "person"))
