@@ -14,6 +14,7 @@ _SESSION = re.compile(
     r"(d|v|t|w|day|visit|ses|session|week|night|run|trial|rec)[ _-]?\d+|pre|post|baseline|follow.?up|\d{4}-\d\d-\d\d",
     re.IGNORECASE,
 )
+_GROUP = re.compile(r"(control|condition|case|patient|healthy|treatment|placebo|(fe)?male|train|test)s?|group.*", re.I)
 _WILD = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -52,14 +53,16 @@ def pattern_for(paths: list[Path], root: Path) -> Path | None:
     levels = [sorted(set(level)) for level in zip(*parts, strict=True)]
     pieces = [names[0] if len(names) == 1 else "" for names in levels]
     varying = [place for place, piece in enumerate(pieces) if not piece]
-    # Unless their names tell, people outnumber sessions; but below a person's folder, names may repeat theirs.
-    subject = max(
-        varying,
-        key=lambda place: (
-            _personal(levels[place]),
-            len(levels[place]) * (place in varying[:2] and (len(levels[place]) < len(paths) or place == varying[0])),
-        ),
+    if not varying:
+        return None
+    for place in varying[:-1]:
+        pieces[place] = "*" * any(map(_GROUP.fullmatch, levels[place]))
+    varying = [place for place in varying if not pieces[place]]
+    # Unless names tell, people outnumber sessions; but a name that lies in only one folder is a session of that person.
+    crossed = len(varying) > 1 and len({(part[varying[0]], part[varying[1]]) for part in parts}) > len(
+        levels[varying[1]]
     )
+    subject = max(varying, key=lambda at: (_personal(levels[at]), len(levels[at]) * (at in varying[: 1 + crossed])))
     for place in varying:
         pieces[place] = "{subject}" if place == subject else "*" if "{session}" in pieces else "{session}"
     if subject == varying[-1]:
@@ -82,8 +85,6 @@ def _split(names: list[str], session: str) -> str:
         first, second = sorted(set(firsts)), sorted(set(seconds))
         if _personal(first) < _personal(second):
             return f"{shared}{session}{mark}{{subject}}"
-        # But control_1 to control_30 are thirty people of one group.
-        groups = all(map(str.isalpha, first)) and all(map(str.isdigit, second)) and len(second) > 2 * len(first)
-        if len(first) < len(names) and not groups:
+        if len(first) < len(names) and not any(map(_GROUP.fullmatch, first)):  # control_1 and control_2 are two people
             return f"{shared}{{subject}}{mark}{session}"
     return "{subject}"

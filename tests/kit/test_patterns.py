@@ -49,6 +49,8 @@ def test_a_repeated_placeholder_must_agree_and_folders_may_be_skipped(tmp_path):
         ("acc_01_a.csv acc_01_b.csv acc_02_a.csv", "acc_{subject}_{session}.csv"),
         ("visit1_ann.csv visit2_ann.csv visit1_bob.csv", "{session}_{subject}.csv"),
         ("case_1.csv control_2.csv control_3.csv control_4.csv control_5.csv", "{subject}.csv"),
+        ("case/case_1.csv control/control_1.csv control/control_2.csv", "*/{subject}.csv"),
+        ("A/A_1/x.csv A/A_1/y.csv A/A_2/x.csv B/B_1/x.csv", "{subject}/{session}/*.csv"),
         ("a.csv", None),
         ("a.csv b/c.csv", None),
     ],

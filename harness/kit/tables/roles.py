@@ -11,7 +11,9 @@ from harness.errors import InputError
 from harness.kit.tables.numbers import unpadded
 from harness.kit.tables.sources import Source, open_source, plain
 
-_ENDINGS = re.compile(r"[^.~].*\.((csv|tsv|txt)(\.gz)?|parquet|xls[xmb]?|ods)", re.IGNORECASE)
+_ENDINGS = re.compile(
+    r"(?!readme|licen[cs]e|sha\d+sums)[^.~].*\.((csv|tsv|txt)(\.gz)?|parquet|xls[xmb]?|ods)", re.IGNORECASE
+)
 _CODE = "(id|no|nr|num|number|code|name|key)?"
 # Each role's names without case and punctuation, the surest first.
 _ROLES = {

@@ -183,6 +183,8 @@ def open_source(
         cells = [cell.strip() for cell in header.cells]
         taken = set(places.values())
         rest = [cell for place, cell in enumerate(cells) if cell and place not in taken]
+        if not columns and not _is_header(rest):
+            raise InputError(f"{path} has no header. Add a first row that names the columns.")
         places |= _places(rest, cells, where) | ({} if cells[0] else {UNNAMED: 0})
     if isinstance(path, Frame):
         return FrameSource(str(path), places, path.cells)
@@ -294,13 +296,25 @@ def _header_by_shape(lines: Sequence[str], separators: str = SEPARATORS) -> _Hea
     def filled(cells: list[str]) -> set[int]:
         return {place for place, cell in enumerate(cells) if cell.strip()}
 
-    table = max((list(rows(separator)) for separator in separators), key=len)
-    if not table:
-        return _header_by_names(lines, (), separators)
-    uses = Counter(place for row in table for place in filled(row.cells))
-    # pandas and R leave their column of row numbers without a name.
-    usual = {place for place, count in uses.items() if place and 2 * count > len(table)}
-    return next((row for row in table if usual <= filled(row.cells)), table[0])
+    def header(table: list[_Header]) -> _Header:
+        uses = Counter(place for row in table for place in filled(row.cells))
+        # pandas and R leave their column of row numbers without a name.
+        usual = {place for place, count in uses.items() if place and 2 * count > len(table)}
+        return next((row for row in table if usual <= filled(row.cells)), table[0])
+
+    def fit(table: list[_Header]) -> tuple[int, int]:
+        """Decimal commas split as many rows as the true separator does, but give no row of names."""
+        return sum(bool(re.match(r"\W*[^\W\d][^;\t|]*$", cell)) for cell in header(table).cells), len(table)
+
+    splits = [list(rows(separator)) for separator in separators]
+    likely = [table for table in splits if 2 * len(table) > max(map(len, splits))]
+    return header(max(likely, key=fit)) if likely else _header_by_names(lines, (), separators)
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """Numbers name columns only where they rise, as the minutes of a wide table do."""
+    numbers = [float(cell.replace(",", ".").rstrip(";")) for cell in cells if re.fullmatch(r"-?\d+([.,]\d+)?;?", cell)]
+    return 2 * len(numbers) < len(cells) or (len(numbers) < len(cells) and numbers == sorted(set(numbers)))
 
 
 def _places(wanted: Sequence[str], header: Sequence[str], where: str) -> dict[str, int]:

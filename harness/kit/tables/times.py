@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from harness.errors import InputError
@@ -49,8 +50,9 @@ class TimeReader:
     def from_numbers(self, column: Column, needed: pl.Series, numbers: NumberReader) -> pl.DataFrame:
         self._keep_to("numbers", column, needed.arg_max() or 0)
         given, unit = numbers.read(column, needed), self.unit or "s"
-        seconds = given * SECONDS[unit]
-        if len(late := ((seconds.abs() > LATEST) & seconds.is_finite()).arg_true()):
+        seconds = given if unit == "s" else given * SECONDS[unit]
+        plausible = not seconds.has_nulls() and np.abs(seconds.to_numpy()).max(initial=0) <= LATEST  # the quick test
+        if not plausible and len(late := ((seconds.abs() > LATEST) & seconds.is_finite()).arg_true()):
             fits = [name for name in SECONDS if UNIX_TIMES[0] < given[late[0]] * SECONDS[name] < UNIX_TIMES[1]]
             hint = f"it looks like a Unix time in {fits[0]}" if fits else "the smaller units are ms, us and ns"
             raise column.error(late[0], f"is too large for a time in {unit}. Set `time_unit`; {hint}.")

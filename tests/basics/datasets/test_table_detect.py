@@ -52,6 +52,7 @@ def test_roles_are_found_and_identifiers_are_named_but_never_read(load, tmp_path
         {"timestamp": 90_426_708_196_641 + 50_000_000 * (ROWS % 200)},
         {"timestamp": 1_700_000_000 + ROWS % 200 // 20},
         {"when": TIMES},
+        {"time": 45_364 + SECONDS / 86_400},
         {"Date": "13.03.2024", "Time": [time.time() for time in TIMES]},
     ],
 )
@@ -107,7 +108,9 @@ def test_wisdm_saved_by_a_european_spreadsheet_is_recognised(real_data, load, tm
     files = sorted(real_data("wisdm").rglob("data_*_accel_watch.txt"))[:2]
     lines = [line for file in files for line in file.read_text().splitlines()[:5000]]
     body = "\r\n".join(lines).replace(";", "").replace(",", ";").replace(".", ",")
-    (tmp_path / "a.csv").write_text("Subject;Activity;Timestamp;X;Y;Z\r\n" + body, encoding="utf-8-sig")
+    (tmp_path / "a.csv").write_text(
+        "Export, of today\r\nSubject;Activity;Timestamp;X;Y;Z\r\n" + body, encoding="utf-8-sig"
+    )
     recordings = load(Table(**Table.detect(tmp_path / "a.csv").parameters)).recordings
     assert {(r.person, r.label) for r in recordings} == {tuple(line.split(",")[:2]) for line in lines}
     assert {(r.trace.rate, r.trace.units) for r in recordings} == {(20, "m/s2")}

@@ -48,7 +48,8 @@ class Columns:
         def repeats(name: str) -> bool:  # an `id` may number the rows
             return bool(self.wide) or 2 * self.rows[name].n_unique() <= len(self.samples[0])
 
-        found = [name for name in tables.named_as("subject", self.left) if repeats(name)]
+        found = [name for name in tables.named_as("subject", self.left) if repeats(name) or tables.plain(name) != "id"]
+        found = [name for name in found if self.rows[name].count()]
         if path_may_tell:  # a device may write the same id into everyone's file
             found = [name for name in found if len(self.samples) == 1 or self.rows[name].drop_nulls().n_unique() > 1]
         elif not found:
@@ -56,6 +57,7 @@ class Columns:
             texts = [name for name in self.left if name not in {*self.numbers, *taken} and repeats(name)]
             found = [name for name in texts if name in self.identifiers and re.search("name|mail", name.lower())]
             codes = [n for n in texts if n not in self.identifiers and self._mostly(n, r"^\s*\p{L}+[-_ ]?\d+\s*$")]
+            codes = [name for name in codes if self.rows[name].count() > 0.9 * len(self.rows)]
             found = found or codes * (len(codes) == 1)
         return self._take("subject", found, "person")
 
@@ -149,8 +151,8 @@ class Columns:
         fitting = [unit for unit in ("s", "ms", "us", "ns") if step * tables.SECONDS[unit] <= longest]
         if unix and fast and step * tables.SECONDS[unix[0]] > 1:  # a device's uptime, which only looks like a date
             unix = []
-        serial = ["d"] if SERIAL_DATES[0] < times.min() <= times.max() < SERIAL_DATES[1] and not fast else []
-        unit = self.settings["time_unit"] = _named_unit(name) or (unix + serial + fitting + ["ns"])[0]
+        in_days = SERIAL_DATES[0] < times.min() <= times.max() < SERIAL_DATES[1] and (step < 1e-4 or not fast)
+        unit = self.settings["time_unit"] = _named_unit(name) or (unix + ["d"] * bool(in_days) + fitting + ["ns"])[0]
         self.guessed.append(f"Its times were taken to be in {unit}, and so {step * tables.SECONDS[unit]:.3g} s apart.")
 
     def _find_rate(self, name: str) -> None:
@@ -177,7 +179,7 @@ class Columns:
         cells = self.rows[name]
         if not tables.is_text(cells):
             return cells.cast(pl.Float64).to_numpy() if cells.dtype.is_numeric() and cells.count() else None
-        text = tables.unpadded(cells).str.replace("−", "-").str.replace_all(r"[\s'’]", "")
+        text = tables.unpadded(cells).str.replace("−", "-").str.replace_all(r"[\s'’()]|-$", "")  # loading refuses (1.5)
         text = text.str.replace(r"^(-?\d+)[.,](\d{3}[.,])", "$1$2").str.replace(",", ".")
         numbers, filled = (
             text.cast(pl.Float64, strict=False).fill_nan(None),

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,15 +40,10 @@ def recordings(table: Table) -> Iterator[Recording | str]:
     counts: Counter[str] = Counter()
     bouts: list[Bout] = []
     paces: list[tuple[Pace, int]] = []
-    for index in sessions(rows, table, counts):
-        if table.rate and not (table.time or table.wide):
-            rows.time[index] = np.arange(len(index)) / table.rate
-        found = clocks(rows, index, table.rate, counts)
-        counts["Sessions in which time starts again, kept as separate recordings"] += len(found) > 1
-        parts = [part for clock in found for part in steady_parts(rows, clock)]
-        counts["Changes of the clock's offset from UTC, each beginning another recording"] += len(parts) - len(found)
-        paces += [measured for clock in parts for measured in _paces(rows, clock)]
-        bouts += _bouts(rows, parts, restarted=len(found) > 1)
+    for own_bouts, own_paces, own_counts in ahead(partial(_session, rows, table), sessions(rows, table, counts)):
+        bouts += own_bouts
+        paces += own_paces
+        counts.update(own_counts)
     if not bouts:
         raise InputError(f"{table.origin} has no row with all of {', '.join(table.columns)}. Fill in the empty cells.")
 
@@ -91,6 +87,18 @@ def recordings(table: Table) -> Iterator[Recording | str]:
     for role, names in {"Ids": rows.person, "Sessions": rows.session, "Labels": rows.label}.items():
         counts[f"{role} kept apart that differ only in case, punctuation or leading zeros"] = _lookalikes(names.names)
     yield from (f"{what}: {count:,}." for what, count in sorted(counts.items()) if count)
+
+
+def _session(rows: Rows, table: Table, index: Index) -> tuple[list[Bout], list[tuple[Pace, int]], Counter[str]]:
+    counts: Counter[str] = Counter()
+    if table.rate and not (table.time or table.wide):
+        rows.time[index] = np.arange(len(index)) / table.rate
+    found = clocks(rows, index, table.rate, counts)
+    counts["Sessions in which time starts again, kept as separate recordings"] += len(found) > 1
+    parts = [part for clock in found for part in steady_parts(rows, clock)]
+    counts["Changes of the clock's offset from UTC, each beginning another recording"] += len(parts) - len(found)
+    paces = [measured for clock in parts for measured in _paces(rows, clock)]
+    return _bouts(rows, parts, restarted=len(found) > 1), paces, counts
 
 
 def _paces(rows: Rows, clock: Clock) -> Iterator[tuple[Pace, int]]:

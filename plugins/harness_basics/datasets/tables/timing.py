@@ -1,6 +1,7 @@
 """The sampling rate that timestamps imply, and the even times that rounded ones stand for."""
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -57,10 +58,12 @@ def pace(times: Seconds, *, coarse: bool) -> Pace | None:
 
 def _rounded(rate: float, tolerance: float) -> float:
     """The plainest rate within the relative `tolerance`."""
-    candidates = [min(COMMON_RATES, key=lambda common: abs(common - rate))]
-    candidates.append(round(rate) if rate >= 1 else 1 / round(1 / rate))
-    for digits in range(2, 8):
-        candidates += [float(f"{rate:.{digits}g}"), 1 / float(f"{1 / rate:.{digits}g}")]
+    plainest = (
+        min(COMMON_RATES, key=lambda common: abs(common - rate)),
+        round(rate) if rate >= 1 else 1 / round(1 / rate),
+    )
+    finer = ((float(f"{rate:.{digits}g}"), 1 / float(f"{1 / rate:.{digits}g}")) for digits in range(2, 8))
+    candidates = chain(plainest, chain.from_iterable(finer))
     return next((float(plain) for plain in candidates if abs(plain / rate - 1) <= tolerance), rate)
 
 
