@@ -203,6 +203,7 @@ class Defense(Learner):
 
     output_kind: ClassVar[str | None] = None  # set it if the defense changes the kind of trace
     changes_nothing: ClassVar[bool] = False  # true of the undefended baseline alone
+    protects_attributes: ClassVar[bool] = False  # true to follow every other defense that `harness init` proposes
     aggregates: ClassVar[bool] = False  # true if it releases no individual records, and is tested for membership
 
     @classmethod

@@ -10,6 +10,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
@@ -69,6 +70,7 @@ def draw_maps(maps: Maps) -> bytes:
         rows, columns = math.ceil(len(maps.pictures) / _MAPS_IN_A_ROW), _MAPS_IN_A_ROW
         figure = Figure(figsize=(1.6 * columns, 1.8 * rows + 0.2), layout="constrained")
         figure.suptitle(maps.warning, color=RED, fontsize=10, fontweight="bold")
+        figure.add_artist(Line2D([0, 1], [0.5, 0.5], lw=0))  # keeps a short row from being cropped and enlarged
         for place, (title, picture) in enumerate(maps.pictures.items(), 1):
             axes = figure.add_subplot(rows, columns, place, xticks=[], yticks=[])
             shades = [[int(digit, SHADES) for digit in row] for row in picture]

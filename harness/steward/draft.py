@@ -24,7 +24,7 @@ from harness.trace import DAY
 
 _MOST_VALUES = 30_000_000  # an informed attack holds 20 copies of about half of them
 _LEAST = {"rate": 5.0, "seconds": 3 * DAY, "people": 20.0}  # to which a subsample shrinks each, in turn
-_SECONDS_A_CELL, _SECONDS_A_VALUE = 0.4, 4e-7  # of one core; see docs/steward.md
+_SECONDS_A_CELL, _SECONDS_A_VALUE = 0.5, 1.2e-6  # of one core; see docs/steward.md
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,20 @@ def init(path: str | Path, *, attributes: str | Path | None = None, out: str | P
     clock = [CLOCK_WORDS[0]] * (found.is_dated and outline.session_seconds >= DAY / 2)
     protocol |= {"disclose": shown + clock} if shown + clock else {}
     defenses, tasks = ([*_proposals(registry, role, outline)] for role in ("defense", "task"))
+    # Disclosed attributes would give people away under any defense of the signal alone.
+    last = [one for one in defenses if getattr(registry.classes[_name(one)], "protects_attributes", False)]
+    defenses = [*last, *({"chain": [one, *last]} if last else one for one in defenses if one not in last)]
     attacks = [cls for cls in registry.named("attack").values() if _applies(cls, outline)]
-    scenario = {"name": source.stem, "dataset": dataset, "protocol": protocol, "defenses": ["none", *defenses]}
+    scenario: dict[str, Any] = {
+        "name": source.stem,
+        "dataset": dataset,
+        "protocol": protocol,
+        "defenses": ["none", *defenses],
+    }
     scenario |= {"tasks": tasks, "analyses": _analyses(found, outline)}
     lines = len(Reader.open(scenario, registry).read().defenses)
 
-    cells = lines * (len(tasks) + 2 * len(attacks) * 3)
+    cells = lines * (len(tasks) + 2 * len(attacks) * (3 + len(scenario["analyses"].get("probe_lengths", ()))))
     seconds = cells * (_SECONDS_A_CELL + _SECONDS_A_VALUE * values) / min(8, os.process_cpu_count() or 1)
     findings = [*_described(cls.name, found), *(f"Guessed: {one}" for one in guess.guessed), *sizing]
     if identifiers:
@@ -76,6 +84,10 @@ def init(path: str | Path, *, attributes: str | Path | None = None, out: str | P
     with file.open("x", encoding="utf-8") as stream:
         stream.write(text)
     return Draft(file, findings)
+
+
+def _name(entry: str | dict[str, Any]) -> str:
+    return entry if isinstance(entry, str) else str(entry["name"])
 
 
 def _applies(cls: Any, outline: Outline) -> bool:

@@ -25,6 +25,7 @@ class Generalize(Defense):
     """Coarsen or blank attributes until at least `k` people share each combination. Samples stay as they are."""
 
     name = "generalize"
+    protects_attributes = True
     citation = "LeFevre, DeWitt and Ramakrishnan 2006, Mondrian Multidimensional K-Anonymity"
 
     k: Annotated[int, Field(ge=1, description="The fewest people who may share a combination of attributes")] = 5

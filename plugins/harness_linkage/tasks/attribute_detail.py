@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +17,6 @@ class AttributeDetail(Task):
 
     name = "attribute-detail"
     metric = "bits_kept"
-
-    @classmethod
-    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
-        return [{}]
 
     @classmethod
     def suits(cls, outline: Outline) -> bool:

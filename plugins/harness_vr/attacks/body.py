@@ -5,6 +5,8 @@ import numpy as np
 from harness import Trace
 from harness_vr.poses import HANDS, ROTATION, Floats, columns, is_tracked, positions
 
+_BANDS = 0, 2, 4, 7, 11, 16, 24, np.inf  # Hz
+
 
 def body_signals(trace: Trace) -> Floats:
     """A row a sample. NaN where a hand is not tracked."""
@@ -29,6 +31,21 @@ def body_signals(trace: Trace) -> Floats:
     if len(hands) == 2:
         signals += [_length(hands[0] - hands[1]), (hands[0] - hands[1])[:, 1:2]]
     return np.concatenate(signals, axis=1, dtype=np.float32)
+
+
+def head_spectra(windows: Trace, count: int) -> Floats:
+    """For each of `count` equal windows: how the head's bobbing, swaying and turning spread over frequencies."""
+    head, facing = positions(windows), _axes(windows, "head")
+    motions = [head[:, 1:2], head[:, ::2]] + ([] if facing is None else [facing[:, 1], facing[:, ::2]])
+    length, bands = len(head) // count, []
+    edges = np.fft.rfftfreq(length, 1 / windows.rate).searchsorted(_BANDS)
+    for motion in motions:
+        own = motion.reshape(count, length, -1)
+        steps = np.diff(own, axis=1, prepend=own[:, :1]) * np.hanning(length)[:, None]
+        power = np.pad(np.square(np.abs(np.fft.rfft(steps, axis=1)), dtype=np.float64).sum(axis=2), [(0, 0), (1, 0)])
+        levels = np.log(np.diff(power.cumsum(axis=1)[:, edges]) + 1e-14)
+        bands += [levels, levels - levels.mean(axis=1, keepdims=True)]
+    return np.hstack(bands)
 
 
 def _axes(trace: Trace, part: str) -> Floats | None:

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from harness import Attack, People, Sample, Trace, kit
-from harness_vr.attacks.body import body_signals
+from harness_vr.attacks.body import body_signals, head_spectra
 from harness_vr.poses import POSE, Floats, noise_in, positions
 
 _RATE = 24  # samples a second, at most
@@ -47,6 +47,7 @@ class VrFeatures(Attack):
 
         noise, rng = float(noise_in(positions(gallery[0]))[1]), np.random.default_rng(self.seed)
         self.rate = min(gallery[0].rate, _RATE, max(_SLOWEST, gallery[0].rate * (_NOISE / (noise + 1e-9)) ** 2))
+        self.sees_tremor = not _is_noisy(gallery[0])
         replays = np.bincount(people)
         each = min(self.windows, max(30, 60_000 // len(replays)))
         tables = [
@@ -84,18 +85,24 @@ class VrFeatures(Attack):
 
     def _describe(self, trace: Trace, most: int, rng: np.random.Generator) -> Floats:
         """A row a window, of up to `most` at random."""
-        every = max(1, round(trace.rate / self.rate))
-        is_noisy = noise_in(positions(trace))[1] > _NOISE / 10
+        longest, every = max(segment.length for segment in trace.segments), max(1, round(trace.rate / self.rate))
+        count = max(5, round(self.window * self.rate))
+        every = max(1, min(every, longest // count))
+        count = min(count, longest // every)
+        starts = rng.permutation(kit.window_starts(trace, count * every, max(1, count * every // 4)))[:most]
+        whole = trace.values[starts[:, None] + np.arange(count * every)]
+        parts = whole.reshape(-1, every, whole.shape[2])
         # Means would mix a tracked hand with the origin, so they are taken only where there is noise to remove.
-        slow = (
-            kit.at_rate(trace, trace.rate / every)
-            if is_noisy
-            else trace.map_segments(lambda values: values[::every], rate=trace.rate / every)
-        )
-        length = min(max(4, round(self.window * self.rate)), max(segment.length for segment in slow.segments))
-        starts = rng.permutation(kit.window_starts(slow, length, max(1, length // 4)))[:most]
-        windows = body_signals(slow)[starts[:, None] + np.arange(length)]
+        slow = parts.mean(axis=1) if _is_noisy(trace) else parts[:, 0]
+        signals = body_signals(trace.replace(values=slow, rate=trace.rate / every, segments=()))
+        windows = signals.reshape(len(starts), count, -1)[:, count > 1 :]  # a first speed is from the window before
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # about windows in which a hand is never tracked
             statistics = [summary(windows, axis=1) for summary in (np.nanmean, np.nanstd, np.nanmin, np.nanmax)]
+        if self.sees_tremor:
+            statistics.append(head_spectra(trace.replace(values=np.concatenate(whole), segments=()), len(starts)))
         return np.hstack(statistics)
+
+
+def _is_noisy(trace: Trace) -> bool:
+    return bool(noise_in(positions(trace))[1] > _NOISE / 10)
