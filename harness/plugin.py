@@ -149,6 +149,7 @@ class Attack(Learner):
 
     goal: ClassVar[str] = "identity"
     splits: ClassVar[Sequence[str] | None] = None  # the protocol splits it is meant for; None for any
+    fit_seconds: ClassVar[float] = 0.0  # of a training that is slow on any data, for the time that `init` states
     reads_samples: ClassVar[bool] = True  # false if it looks only at what comes with them
     is_baseline: ClassVar[bool] = False  # true to run wherever it `suits`, even if the scenario does not name it
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from harness.report.wording import parameters, percent
+from harness.report.wording import percent, setting
 from harness.results import Estimate, Standing
 
 _UNRELIABLE = {"inconclusive", "partial", "subsample", "development"}
@@ -52,7 +52,7 @@ def _finding(undefended: Standing) -> str:
     people = f"{undefended.people or 0:,} {'simulated ' if 'simulated' in undefended.flags else ''}people"
     attacker = "someone who holds the clean original" if "same-recording" in undefended.flags else "the best attack"
     found = f"Without a defense, {attacker} named the right person {percent(undefended.risk.value)} of the time"
-    found += f" (at {parameters(undefended.setting)})" if undefended.setting else ""
+    found += f" (at {setting(undefended.setting)})" if undefended.setting else ""
     chance = percent(undefended.chance or 0)
     if "inconclusive" not in undefended.flags:
         return f"{found} for {people}, where guessing gets {chance}."

@@ -95,6 +95,11 @@ def parameters(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key}={literal(value)}" for key, value in values.items())
 
 
+def setting(values: Mapping[str, Any]) -> str:
+    """Without the name of the analysis that it is from, which its other values show."""
+    return parameters({word: value for word, value in values.items() if word != "analysis"})
+
+
 def subtitle(data: Data) -> str:
     return f"{data.name}: {data.people:,} people, {number(data.hours)} hours of {data.kind} at {data.rate:.4g} Hz"
 
@@ -193,7 +198,7 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
             risk=percent(s.risk.value) if s.risk else "no records" if "aggregate" in s.flags else "unknown",
             risk_interval=interval(s.risk) if s.risk else UNRANKED[s.status],
             caveats=[flag for flag in caveats(results, s) if flag not in shared],
-            attack=f"{s.strongest_attack} at {parameters(s.setting)}" if s.setting else s.strongest_attack or "–",
+            attack=f"{s.strongest_attack} at {setting(s.setting)}" if s.setting else s.strongest_attack or "–",
             chance="–" if s.chance is None else percent(s.chance),
             utility=percent(s.utility.value) if s.utility else "–",
             utility_interval=interval(s.utility) if s.utility else "",

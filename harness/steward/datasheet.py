@@ -28,11 +28,6 @@ def datasheet(
             "Sessions and recordings are numbered within each pseudonym, and seconds count from each "
             "recording's start. "
             "Any time of day is in seconds from midnight, and any weekday counts from Monday as 0.",
-            *(
-                f"{name}: {text}."
-                for name, text in (("Source", results.data.citation), ("Terms", results.data.terms))
-                if text
-            ),
         ],
         "Defense": [
             f"{standing.label}. Any noise came from the operating system, and cannot be drawn again.",
@@ -63,7 +58,7 @@ def datasheet(
         "Not tested": summary.untested,
         "Made with": [f"{DISTRIBUTION} {results.versions.get(DISTRIBUTION, '')}. Brackets hold 95% intervals."],
     }
-    lines = [f"# Datasheet: {markdown(results.name)}"]
+    lines = ["# Datasheet"]
     for title, items in sections.items():
         lines += ["", f"## {title}", "", *(f"- {markdown(item)}" for item in items)] if items else []
     return "\n".join([*lines, ""])

@@ -24,7 +24,7 @@ from harness.trace import DAY
 
 _MOST_VALUES = 30_000_000  # an informed attack holds 20 copies of about half of them
 _LEAST = {"rate": 5.0, "seconds": 3 * DAY, "people": 20.0}  # to which a subsample shrinks each, in turn
-_SECONDS_A_CELL, _SECONDS_A_VALUE = 0.5, 1.2e-6  # of one core; see docs/steward.md
+_SECONDS_A_CELL, _SECONDS_A_VALUE = 0.5, 2.2e-6  # of one core; see docs/steward.md
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,9 @@ def init(path: str | Path, *, attributes: str | Path | None = None, out: str | P
     lines = len(Reader.open(scenario, registry).read().defenses)
 
     cells = lines * (len(tasks) + 2 * len(attacks) * (3 + len(scenario["analyses"].get("probe_lengths", ()))))
-    seconds = cells * (_SECONDS_A_CELL + _SECONDS_A_VALUE * values) / min(8, os.process_cpu_count() or 1)
+    seconds = cells * (_SECONDS_A_CELL + _SECONDS_A_VALUE * values)
+    seconds += 3 * lines * sum(getattr(attack, "fit_seconds", 0) for attack in attacks)  # naive fits are shared
+    seconds /= min(8, os.process_cpu_count() or 1)
     findings = [*_described(cls.name, found), *(f"Guessed: {one}" for one in guess.guessed), *sizing]
     if identifiers:
         findings.append(f"These look like direct identifiers, and are left out: {', '.join(identifiers)}.")

@@ -30,6 +30,7 @@ class WristPrint(Attack):
     """A convolutional and recurrent network names each window's person, and boosting pools its answers."""
 
     name = "wristprint"
+    fit_seconds = 20
     reimplements = True
     citation = "Saleheen et al. 2021, WristPrint, ACM CCS"
     kinds = ("acceleration", "signal")

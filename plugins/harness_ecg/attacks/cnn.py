@@ -20,6 +20,7 @@ class EcgCnn(EcgAttack):
     """Classify R-to-R beats of 1 to 12 leads with the paper's convolutional network, and pool them over a probe."""
 
     name = "ecg-cnn"
+    fit_seconds = 25
     reimplements = True
     citation = "Ghazarian, Zheng, Struppa and Rakovski 2022, IEEE Access 10: 68711"
 

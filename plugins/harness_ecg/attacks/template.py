@@ -82,6 +82,7 @@ class EcgEmbedding(EcgTemplate):
     """Embed median beats with a network and a discriminant that are trained on background people, if there are any."""
 
     name = "ecg-embedding"
+    fit_seconds = 10
 
     steps: Annotated[int, Field(ge=1, description="Training steps of 128 simulated visits, at most")] = 1500
 

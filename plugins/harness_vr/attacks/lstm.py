@@ -14,6 +14,7 @@ class VrLstm(Attack):
     """Three LSTM layers on slices of a few frames, and a majority vote."""
 
     name = "vr-lstm"
+    fit_seconds = 15
     reimplements = True
     citation = PAPER
     kinds = (POSE,)
