@@ -84,7 +84,7 @@ class Entry(Strict):
             json.dumps([one.package, one.version, one.name, one.parameters], sort_keys=True) for one in self.plugins
         )
         own = {str(one.get("name")) for one in self.own_attacks}
-        added = [one.name for one in self.plugins if one.role == "attack" and one.name not in own]
+        added = [one.attack for line in self.standings for one in line.faced if one.rank1 and one.attack not in own]
         lines = sorted(one.label for one in self.standings)
         return f"{slug(added[0] if added else self.name)}-{digest(self.by, methods, lines)[:8]}.json"
 
