@@ -11,6 +11,7 @@ import numpy as np
 from harness.cache import derive_seed
 from harness.errors import ContractError, NotApplicable
 from harness.fingerprint import Origins
+from harness.kit.noise import SecureGenerator
 from harness.plugin import Defense, Guarantee, Learner, Plugin
 from harness.spec import Chain
 from harness.trace import Trace
@@ -47,21 +48,25 @@ class Defender:
         """Each `purpose` has randomness of its own, so that no replay shares noise with the real release."""
         rng = rng or np.random.default_rng(derive_seed(self.seed, "noise", purpose))
         records = [Record(side[person], (person,)) for person in sorted(side)]
-        guarantees, is_random = [], False
+        guarantees, is_random = list[Guarantee | None](), False
         for defense in self.steps:
             if not records:
                 break
             require_kind(defense, records[0].trace)
             records = shuffled(records, rng)  # a position says nothing about who it is
             traces = [record.trace.replace(sources=frozenset([index])) for index, record in enumerate(records)]
+            promised = len(guarantees)
             # A promise for a trace holds for a person only if it is theirs alone: without them, groups form anew.
             if len(side_of(records)) == len(records) == sum(len(record.people) for record in records):
                 guarantees.append(_promise(defense, traces, first=defense is self.steps[0]))
             origins = Origins([trace.values for trace in traces]) if purpose == "release" else None
             state = rng.bit_generator.state, repr(rng.bit_generator.seed_seq)  # the latter counts `rng.spawn`
+            draws = getattr(rng, "safe_draws", 0)
             if (made := defense.apply(traces, rng)) is None:
                 raise ContractError(f"defense '{defense.name}' returned nothing; `apply` must yield traces")
             records = [_record(trace, records, origins, defense) for trace in made]
+            if isinstance(rng, SecureGenerator) and guarantees[promised:] and guarantees[-1]:
+                rng.unsafe_promises += rng.safe_draws == draws
             is_random |= (rng.bit_generator.state, repr(rng.bit_generator.seed_seq)) != state
         # Later steps only process the output of earlier ones, so the strongest promise holds for the chain.
         strongest = min(filter(None, guarantees), key=lambda promise: promise.epsilon_person, default=None)

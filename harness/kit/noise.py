@@ -40,7 +40,8 @@ def laplace_scale(sensitivity: float, epsilon: float, delta: float = 0.0) -> flo
 class SecureGenerator(np.random.Generator):
     """What a defense gets in a real release: seeded by the operating system, and never again in the same way."""
 
-    drew_safely = False
+    safe_draws = 0
+    unsafe_promises = 0  # steps that stated an ε and made no safe draw
 
     def __init__(self) -> None:
         super().__init__(np.random.PCG64DXSM(secrets.randbits(256)))
@@ -64,7 +65,7 @@ def with_laplace(values: NDArray[Any], scale: ArrayLike, rng: np.random.Generato
     scaled = (values.astype(np.float64) / sizes).ravel()
     parts = np.array_split(scaled, 1 + len(scaled) // _AT_ONCE)
     noised = np.concatenate([mechanism(part.tolist()) for part in parts])
-    rng.drew_safely = True
+    rng.safe_draws += 1
     return np.asarray(noised.reshape(values.shape) * sizes)
 
 

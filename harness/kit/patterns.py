@@ -11,10 +11,14 @@ _PLACES = re.compile(r"(\{\w*\}|\*\*/|\*|\?)")
 _NAMES = {"subject": "subject", "person": "subject", "session": "session", "label": "label"}
 _PERSON = re.compile(r"(p|pp|s|id|sub|subj|subject|person|participant|patient|user)[ _-]?\d+", re.IGNORECASE)
 _SESSION = re.compile(
-    r"(d|v|t|w|day|visit|ses|session|week|night|run|trial|rec)[ _-]?\d+|pre|post|baseline|follow.?up|\d{4}-\d\d-\d\d",
+    r"(d|v|t|w|day|visit|ses|session|week|night|run|trial|rec)[ _-]?\d+|"
+    r"left|right|pre|post|baseline|follow.?up|\d{4}-\d\d-\d\d",
     re.IGNORECASE,
 )
-_GROUP = re.compile(r"(control|condition|case|patient|healthy|treatment|placebo|(fe)?male|train|test)s?|group.*", re.I)
+_GROUP = re.compile(
+    r"(control|condition|case|patient|healthy|treatment|placebo|(fe)?male|train|test)s?|(group|site|cent(er|re)).*",
+    re.IGNORECASE,
+)
 _WILD = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -79,12 +83,31 @@ def _split(names: list[str], session: str) -> str:
     """The pattern of names such as p01_day1 and p01_day2: one person, whom two names would split."""
     shared = re.sub(r"[^_ -]*$", "", os.path.commonprefix(names))  # noqa: RUF071 (names, not paths)
     for mark in "_ -":
+        # site1_P01_day1: the one part that is named as people are.
+        tokens = list(zip(*(name.split(mark) for name in names), strict=False))
+        personal = [place for place, own in enumerate(tokens) if _personal(list(own)) > 0]
+        if len({name.count(mark) for name in names}) == 1 and len(tokens) > 2 and len(personal) == 1:
+            pieces = [
+                "{subject}" if place in personal else own[0] if len(set(own)) == 1 else "*"
+                for place, own in enumerate(tokens)
+            ]
+            return mark.join(
+                session if piece == "*" and place == len(pieces) - 1 else piece for place, piece in enumerate(pieces)
+            )
+    # P01day1 and P01a, without a mark.
+    joined = [found for name in names if (found := re.fullmatch(r"([A-Za-z]*\d+)(?:([A-Za-z]+)\d+|[A-Za-z])", name))]
+    if (
+        len(joined) == len(names) > len({one[1] for one in joined}) > 1
+        and len(words := {one[2] for one in joined}) == 1
+    ):
+        return f"{{subject}}{word}{session}" if (word := words.pop()) else "{subject}?"
+    for mark in "_ -.":
         firsts, marks, seconds = zip(*(name.removeprefix(shared).partition(mark) for name in names), strict=True)
         if not (all(firsts) and all(marks) and all(seconds)):
             continue
         first, second = sorted(set(firsts)), sorted(set(seconds))
         if _personal(first) < _personal(second):
             return f"{shared}{session}{mark}{{subject}}"
-        if len(first) < len(names) and not any(map(_GROUP.fullmatch, first)):  # control_1 and control_2 are two people
+        if 1 < len(first) < len(names) and not any(map(_GROUP.fullmatch, first)):  # control_1 and _2 are two people
             return f"{shared}{{subject}}{mark}{session}"
     return "{subject}"

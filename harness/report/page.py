@@ -37,7 +37,7 @@ def environment(package: str) -> jinja2.Environment:
         loader=jinja2.PackageLoader(package),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: wording.plain(value) if type(value) is str else value,
+        finalize=lambda value: " " * value.startswith(" ") + wording.plain(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )

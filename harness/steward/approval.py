@@ -5,7 +5,10 @@ from harness.errors import InputError, did_you_mean
 from harness.report.wording import percent
 from harness.results import Standing
 from harness.runner import Run
-from harness.verdict import most_useful, within_limits
+from harness.settings import Setting
+from harness.sides import typical_seconds
+from harness.steward.survey import looks_identifying
+from harness.verdict import USELESS, most_useful, within_limits
 
 _FLAGS = {
     "subsample": "only a subsample was attacked, which understates the risk. Remove `protocol.subsample`",
@@ -29,6 +32,24 @@ class Refusal(InputError):
         super().__init__(f"Nothing was released: {reason}.")
 
 
+def releasable(run: Run) -> Setting:
+    """The measured setting that releases most. Pieces under several pseudonyms could be joined again."""
+    own = [one for one in run.tables.headline if not one.is_analysis and one.protocol.probe == "person"]
+    if not own:
+        raise Refusal("the attacks linked only pieces of what a person would release. Use `probe: person`")
+    if not (own := [one for one in own if not (one.protocol.known_limit or one.protocol.known_seconds)]):
+        raise Refusal("the attacker was given less than there is to know. Remove `known_limit` and `known_seconds`")
+    setting = max(own, key=lambda one: typical_seconds(one.split.released, one.store.rate))
+    for name in sorted(setting.split.disclosed):
+        texts = [value for one in setting.store.attributes if isinstance(value := one.get(name), str)]
+        if looks_identifying(texts):
+            raise Refusal(
+                f"'{name}' holds dates, or text that few people share. Even in a list of choices that shows who took "
+                "part, so take it out of `protocol.disclose`"
+            )
+    return setting
+
+
 def approved(run: Run, name: str | None) -> Standing:
     results, plan = run.results, run.tables.plan
     undefended = run.tables.standing(plan.baseline, run.tables.headline)
@@ -41,12 +62,16 @@ def approved(run: Run, name: str | None) -> Standing:
     if not undefended.risk:
         raise Refusal(f"the risk of the undefended data is unknown ({undefended.note})")
     standings = results.boards[0].standings
-    if not (asked := [one for one in standings if name in (None, one.defense, one.label)]):
+    if not (
+        asked := [
+            one for one in standings if name in (None, one.defense, one.label, *(step["name"] for step in one.steps))
+        ]
+    ):
         hint = did_you_mean(name or "", [one.defense for one in standings]).rstrip(".")
         raise Refusal(f"'{name}' was not measured, so add it to the scenario's defenses. {hint}")
 
     safe = [one for one in within_limits(undefended, standings, results.limits) if one in asked]
-    limit, least = percent(results.limits["risk"]), results.limits.get("utility", 0)
+    limit, least = percent(results.limits["risk"]), results.limits.get("utility", USELESS if undefended.utility else 0)
     if not safe:
         lowest, risk = min(
             ((one, one.risk) for one in asked if one.risk), key=lambda pair: pair[1].high, default=(None, None)
@@ -69,7 +94,7 @@ def approved(run: Run, name: str | None) -> Standing:
     if least and (not best.utility or best.utility.value < least):
         kept = f"keeps {percent(best.utility.value)} of the utility" if best.utility else "has no measured utility"
         raise Refusal(
-            f"{best.label} is safe enough but {kept}, and you ask for {percent(least)}. Try other defenses, "
+            f"{best.label} is safe enough but {kept}, and the limit is {percent(least)}. Try other defenses, "
             f"or lower `limits.utility`"
         )
     return best

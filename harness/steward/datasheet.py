@@ -29,6 +29,7 @@ def datasheet(
             "recording's start. "
             "Any time of day is in seconds from midnight, and any weekday counts from Monday as 0.",
         ],
+        "Attributes": sorted({name for one in published for name in one.trace.attributes}),
         "Defense": [
             f"{standing.label}. Any noise came from the operating system, and cannot be drawn again.",
             *_promise(guarantee),
@@ -50,6 +51,7 @@ def datasheet(
             if standing.utility
             else "Utility was not measured.",
             *(f"{task}: {number(figure.value)}." for task, figure in standing.tasks.items()),
+            *(note for note in results.notes if " of known data and " in note and "same-recording" not in note),
             *(f"It still reveals {name}." for name, one in standing.inferred.items() if one.beats_baseline),
             *(FLAGS[flag] for flag in standing.flags),
             EVIDENCE,

@@ -4,24 +4,22 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.defend import Defender, Record
+from harness.defend import Defender
 from harness.errors import InputError, did_you_mean
 from harness.kit.noise import SecureGenerator
 from harness.load import names_of
 from harness.plugin import Guarantee, Plugin
-from harness.probes import cut_probes
 from harness.registry import discover
 from harness.results import Standing
 from harness.runner import Run, require_writable, run_reader
 from harness.scenario import Reader
-from harness.settings import Setting
-from harness.sides import in_days, typical_seconds
-from harness.split import set_aside, trace_of, traces_of
-from harness.steward.approval import Refusal, approved
+from harness.sides import by_person, in_days
+from harness.split import trace_of, traces_of
+from harness.steward.approval import Refusal, approved, releasable
 from harness.steward.datasheet import datasheet
 from harness.steward.private import require_private_place, write_private
 from harness.steward.summary import summarise
@@ -60,6 +58,8 @@ def release(
         raise InputError(f"--format {format}: use {' or '.join(FORMATS)}.")
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists already. A release needs a new or empty folder; choose another --out.")
+    if folder.resolve() == Path.cwd():
+        raise InputError(f"{folder} is the current folder, which a release would replace. Choose another --out.")
     require_writable(folder)
     if key_file:
         require_private_place(key_file, folder, "--key")
@@ -79,6 +79,8 @@ def release(
     partial, keyed = folder.resolve().with_name(f".{secrets.token_hex(8)}.partial"), False
     try:
         partial.mkdir()
+        if folder.is_dir():
+            shutil.copymode(folder, partial)
         write_tables(published, partial, format)
         sheet = datasheet(run.results, summarise(run.tables, standing), standing, guarantee, untested, published)
         (partial / "DATASHEET.md").write_text(sheet, encoding="utf-8")
@@ -101,51 +103,35 @@ def _protect(
     run: Run, standing: Standing, include: Sequence[str], all_data: bool
 ) -> tuple[list[Published], Guarantee | None, list[str]]:
     [chain] = [one for one in run.tables.plan.defenses if one.label == standing.label]
-    setting, seed = _fullest(run.tables.headline), run.scenario.seeds[0]
-    store, sides, protocol = setting.store, setting.split, setting.protocol
+    setting, seed = releasable(run), run.scenario.seeds[0]
+    store, sides = setting.store, setting.split
     known = {LABEL} if store.labels else set()
     known |= {name for own in store.attributes for name in own}
     for name in set(include) - known:
-        raise InputError(f"--include {name}: the data has no such attribute. {did_you_mean(name, known)}")
+        raise InputError(f"--include {name}: it is not among the dataset's `attributes`. {did_you_mean(name, known)}")
     extra = sorted(set(include) - sides.disclosed)
 
-    side, one_sitting = sides.released, sides.name == "temporal"
-    if all_data:
-        side, one_sitting = (
-            {p: in_days(own, store.rate) for p, own in set_aside(store, protocol, seed)[1].items()},
-            False,
-        )
+    side = sides.released
+    if all_data:  # of those who were attacked: anyone else might stand out
+        side = {p: in_days(own, store.rate) for p, own in by_person(store.bouts).items() if p in side}
+    one_sitting = sides.name == "temporal" and not all_data
     clean = {p: trace_of(store, side[p], sides.disclosed, one_sitting=one_sitting) for p in sorted(side)}
-    rng = SecureGenerator()
-    made = Defender(chain, traces_of(store, sides, sides.background), seed).release(clean, "release", rng)
-    if made.guarantee and not rng.drew_safely:
-        raise Refusal(
-            f"{chain.label} states an ε, but draws its noise in floating point, which can leak. It must use "
-            f"`kit.with_laplace`"
-        )
+    # A prepared defense must be the one that was measured. Any other gets a seed that nobody knows.
+    background = traces_of(store, sides, sides.background)
+    defender = Defender(chain, background, seed if background else secrets.randbits(128))
+    made = defender.release(clean, "release", rng := SecureGenerator())
+    if made.guarantee and rng.unsafe_promises:
+        raise Refusal(f"{chain.label} states an ε for noise that can leak. It must use `kit.with_laplace`")
 
     published = []
     for trace, people in made.records:
-        alone = people[0] if len(people) == 1 else None
-        if extra and alone is None:
+        if extra and len(people) > 1:
             raise Refusal(f"{chain.label} merges people, so their {extra[0]} cannot be added. Leave out --include")
-        # What was linked at a time is the most that one pseudonym may hold.
-        parts = (
-            [trace] if all_data or protocol.gallery == "released" else list(cut_probes(trace, protocol.probe).values())
-        )
         more = {name: value for name, value in store.attributes[people[0]].items() if name in extra}
         labels = [bout.label for bout in side[people[0]]] if LABEL in extra else None
-        if labels and len(parts) > 1:
-            raise Refusal("labels cannot follow a person's data to several pseudonyms. Use `probe: person`")
-        for part in parts:
-            record = Record(replace(part, attributes={**part.attributes, **more}), people)
-            published.append(Published(secrets.token_hex(8), *record, labels))
+        published.append(
+            Published(secrets.token_hex(8), trace.replace(attributes={**trace.attributes, **more}), people, labels)
+        )
     untested = [f"The column {name}, which no attack saw." for name in extra]
     untested += ["All of each person's data, where the attacks had only a part."] * all_data
     return sorted(published, key=lambda one: one.pseudonym), made.guarantee, untested
-
-
-def _fullest(settings: Sequence[Setting]) -> Setting:
-    """Each was measured, and the board holds the worst, so the one that releases most may be taken."""
-    own = [setting for setting in settings if not setting.is_analysis] or settings
-    return max(own, key=lambda s: (typical_seconds(s.split.released, s.store.rate), s.protocol.probe == "person"))

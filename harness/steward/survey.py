@@ -1,25 +1,26 @@
 """A first look at a steward's files: which reader takes them, and what they hold."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-import numpy as np
-
 from harness.attribute_table import AttributeJoin, AttributeTable
 from harness.errors import InputError
 from harness.plugin import Dataset, Guess, Outline, Recording
+from harness.protocol import CLOCK_WORDS
 from harness.registry import Registry
 from harness.trace import Trace
 
 _ENOUGH_VALUES = 200_000_000  # to judge the rest by
+_DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|\d{1,2} [A-Za-z]{3,9} \d{4}|[A-Za-z]{3,9} \d{1,2}, \d{4}")
+_BAND = re.compile(r"[<>]?\d{1,3}(\s*[-–]\s*\d{1,3}|\+)?")
 _IDENTIFYING = re.compile(
     r"(^|[^a-z])((sur|first|last|full|user)?name|initials|e.?mail|(tele)?phone|mobile|address|street|dob|born|"
-    r"birth.?da\w+|date|ssn|nhs|mrn|passport|serial|id|post.?code|zip|notes?|comments?)($|[^a-z])"
+    r"birth.?da\w+|date|ssn|nhs|mrn|passport|serial|id|postal|post.?code|plz|zip|notes?|comments?)($|[^a-z])"
 )
 
 
@@ -108,16 +109,31 @@ def survey(dataset: Dataset) -> Survey:
 
 def attribute_columns(file: Path, found: Survey) -> tuple[str, list[str], list[str]]:
     """The column of ids, those that could be published, and those that look like direct identifiers."""
-    from harness.kit.tables import UNNAMED
+    from harness.kit.tables import UNNAMED, plain
 
+    if not file.is_file():
+        raise InputError(f"--attributes {file}: no such file.")
     join = AttributeJoin(AttributeTable(file))
     subject = join.subject_among(found.seconds)
-    names = [name for name in join.columns if name not in (subject, UNNAMED)]
+    if 2 * len(set(ids := [cell for cell in join.cells[subject] if cell])) <= len(ids):
+        raise InputError(f"{file}: the ids in '{subject}' repeat. A table of attributes has one row for each person.")
+    names = [
+        name for name in join.columns if name not in (subject, UNNAMED) and plain(name) not in map(plain, CLOCK_WORDS)
+    ]
     direct = [name for name in names if any(_signs_of_identity(name, join.cells[name]))]
     return subject, [name for name in names if name not in direct], direct
 
 
+def looks_identifying(texts: Sequence[str]) -> bool:
+    """Whether they are dates, or mostly texts that fewer than three people share, as names are."""
+    counts = Counter(text for text in texts if text and not _BAND.fullmatch(text))
+    rare = sum(count for count in counts.values() if count < 3)
+    return any(map(_DATE.match, counts)) or (rare >= 5 and 2 * rare > len(texts))
+
+
 def _signs_of_identity(name: str, cells: list[str]) -> Iterator[bool]:
     yield bool(_IDENTIFYING.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-    texts = [cell for cell in cells if cell and not re.fullmatch(r"[-+]?\d{0,5}([.,]\d+)?", cell)]
-    yield len(texts) >= 5 and bool(np.divide(len(set(texts)), len(texts)) > 0.9)
+    # Ages, heights and weights have up to three digits. Longer whole numbers are codes, unless they are years.
+    yield looks_identifying(
+        [cell for cell in cells if not re.fullmatch(r"[-+]?(\d{1,3}|\d*[.,]\d+|(19|20)\d\d)", cell)]
+    )

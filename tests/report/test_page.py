@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness.report import render_fragment, render_page
+from harness.report.page import environment
 from harness.results import Board, Curve, Row
 
 
@@ -135,3 +136,7 @@ def test_the_page_is_the_same_when_the_cache_cannot_be_used(results, tmp_path, m
     (tmp_path / "file").touch()
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "file"))
     assert render_page(results) == page
+
+
+def test_a_template_keeps_the_space_before_what_it_fills_in():
+    assert environment("harness.report").from_string('<details{{ " open" }}>').render() == "<details open>"

@@ -11,7 +11,14 @@ class Cohort(Planted):
     def load(self):
         for one in super().load():
             trace = one.trace.replace(values=one.trace.values[:40], kind="level", channels=("x", "=y", "seconds"))
-            yield harness.Recording(one.person, trace, one.session, one.label, None, {**one.attributes, "site": "=1+1"})
+            yield harness.Recording(
+                one.person,
+                trace,
+                one.session,
+                one.label,
+                None,
+                {**one.attributes, "site": "=1+1", "family": one.person},
+            )
 
 
 @harness.hookimpl

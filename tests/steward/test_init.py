@@ -22,14 +22,14 @@ def study(tmp_path, monkeypatch):
         axes = dict(zip("xyz", rng.normal([0, 0, 1], 0.05 + 0.02 * person, (len(times), 3)).T.round(3), strict=True))
         pl.DataFrame({"time": times} | axes).write_csv(tmp_path / "data" / f"P{person}.csv")
     rows = [f"P{p};Secret Person{p};{30 + p};{'fm'[p % 2]};1990-01-0{p + 1};x{p}@example.org" for p in range(6)]
-    (tmp_path / "people.csv").write_text("\n".join(["Participant;Full Name;age;sex;born;contact", *rows]))
+    (tmp_path / "people.csv").write_text("\n".join(["Participant;Nachname;age;sex;Geburtsdatum;contact", *rows]))
     return tmp_path
 
 
 def test_a_folder_and_a_table_become_a_scenario_that_is_valid_and_holds_no_identifier(study):
     done = cli("init", "data", "--attributes", "people.csv", cwd=study)
     assert "6 people, 6 sessions, 432 hours" in done.stdout
-    assert "left out: Full Name, born, contact" in done.stdout
+    assert "left out: Nachname, Geburtsdatum, contact" in done.stdout
     text = (study / "study.yaml").read_text()
     scenario = yaml.safe_load(text)
     assert scenario["protocol"]["disclose"] == ["age", "sex", "time_of_day"]

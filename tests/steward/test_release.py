@@ -75,18 +75,19 @@ def test_more_than_was_tested_takes_an_option_and_is_listed(tmp_path):
     assert all(word in untested for word in ("site", "label", "All of each"))
 
 
-def test_a_pseudonym_holds_no_more_than_a_probe(tmp_path):
-    release(tmp_path / "out", protocol={"probe": "recording"})
-    assert set(table(tmp_path / "out")["pseudonym"].value_counts()["count"]) == {40}
-
-
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"limits": {}}, "Add `limits"),
         ({"limits": {"risk": 0.05}}, "above your limit of 5.0%"),
-        ({"limits": {"risk": 0.4, "utility": 0.5}, "tasks": ["distortion"]}, "safe enough but keeps 0%"),
+        ({"tasks": ["distortion"]}, "safe enough but keeps 0%"),
         ({"attacks": ATTACKS[:2]}, "left out: routine"),
+        ({"protocol": {"probe": "recording"}}, "Use `probe: person`"),
+        ({"protocol": {"known_limit": 4}}, "less than there is to know"),
+        (
+            {"protocol": {"disclose": ["family"]}, "limits": {"risk": 1}, "defenses": ["none"]},
+            "text that few people share",
+        ),
         ({"protocol": {"replays": 2}}, "partial"),
         ({"protocol": {"subsample": {"people": 8}}, "defenses": ["none"]}, "subsample"),
         ({"dataset": {"name": "cohort", "offset": 0}, "defenses": ["none"]}, "inconclusive"),
@@ -114,8 +115,8 @@ def test_a_failed_cell_and_an_epsilon_from_floating_point_noise_are_refused(tmp_
     class Broken(Defense):
         name = "broken"
 
-    with pytest.raises(InputError, match="floating point"):
-        release(tmp_path / "out", Unsafe, defenses=["unsafe"])
+    with pytest.raises(InputError, match="noise that can leak"):
+        release(tmp_path / "out", Unsafe, defenses=[{"chain": ["unsafe", NOISE | {"epsilon": 100}]}])
     with pytest.raises(InputError, match="a cell failed"):
         release(tmp_path / "out", Broken, defenses=[NOISE, "broken"])
 
