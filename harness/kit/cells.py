@@ -1,5 +1,7 @@
 """Counting points in the cells of a square map."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,7 +17,7 @@ def count_cells(across: ArrayLike, up: ArrayLike, bounds: ArrayLike, side: int) 
     A cell holds its upper edge. Points on the lowest edge or beyond the bounds count in the nearest cell.
     """
     xs, ys = (np.ascontiguousarray(axis, np.float32) for axis in (across, up))
-    (left, right), (bottom, top) = np.asarray(bounds, np.float64)
+    (left, right), (bottom, top) = np.asarray(bounds, np.float64).tolist()
     if xs.ndim != 1 or xs.shape != ys.shape:
         raise ValueError(f"a map needs two coordinates for each point, not shapes {xs.shape} and {ys.shape}")
     if not (0 < right - left < np.inf and 0 < top - bottom < np.inf and 1 <= side <= 10_000):
@@ -27,9 +29,8 @@ def count_cells(across: ArrayLike, up: ArrayLike, bounds: ArrayLike, side: int) 
         _count(xs[first:last], ys[first:last], left, right - left, bottom, top - bottom, side, counts)
         return counts
 
-    total = np.zeros(side * side + 1)
-    for counts in in_parallel(count, len(xs), grain):
-        total += counts
+    parts = in_parallel(count, len(xs), grain) if len(xs) > grain else [count(0, len(xs))]
+    total = reduce(np.add, parts[1:], parts[0].astype(np.float64))
     if total[-1]:
         raise ValueError("a point on a map may not be NaN")
     return total[:-1].reshape(side, side)
