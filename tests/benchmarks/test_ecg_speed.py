@@ -13,11 +13,13 @@ from statsmodels.nonparametric.smoothers_lowess import lowess
 from torch import nn
 from wfdb.processing import xqrs_detect
 
+import harness
 from ecg import mitdb
 from harness import Recording, kit
 from harness_ecg import preparation
 from harness_ecg.attacks.cnn import EcgCnn
 from harness_ecg.datasets.folder import EcgArrhythmia
+from support import row
 
 TOLERANCE = 0.005  # mV; scikit-image's exponential is itself a few percent off
 PATIENTS, PATIENCE = 300, 3
@@ -136,3 +138,10 @@ def test_the_cnn_reaches_a_plain_loops_accuracy_in_half_its_time(benchmark, caps
     report(benchmark, capsys, accuracy=accuracy, peer_accuracy=peer_accuracy, seconds=ours, ratio=theirs / ours)
     assert accuracy >= peer_accuracy
     assert theirs / ours >= 2
+
+
+def test_the_cnn_reaches_the_papers_accuracy_on_999_patients(benchmark, real_data):
+    real_data("ecg-arrhythmia")
+    changes = {"set": {"defenses": ["none"], "tasks": [], "attacks": ["ecg-cnn"]}}
+    rank1 = row(benchmark.pedantic(harness.run, ("chapman-paper",), changes), "rank1", knowledge="naive")
+    assert (rank1.n, rank1.value > 0.9569) == (999, True)

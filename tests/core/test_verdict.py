@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from harness.board import _ranked
+from harness.board import ranked
 from harness.results import Estimate, Standing
 from harness.verdict import verdict
 
@@ -39,7 +39,7 @@ BOARD = [NONE, line("mild", 0.15, 0.3, 0.9), line("firm", 0.08, 0.18, 0.7), line
     ],
 )
 def test_the_advice_follows_the_limits_in_two_sentences(limits, advice):
-    text = verdict(NONE, _ranked(BOARD), limits, "a minute")
+    text = verdict(NONE, ranked(BOARD), limits, "a minute")
     assert text.startswith("Without a defense, the best attack named the right person 90.0% of the time for 50 people")
     assert advice in text
     assert len(re.findall(r"\.( |$)", text)) == 2
@@ -47,13 +47,13 @@ def test_the_advice_follows_the_limits_in_two_sentences(limits, advice):
 
 def test_nothing_is_recommended_from_a_partial_or_failed_run():
     partial = line("none", 0.9, 0.96, 1, flags=["partial"])
-    assert "run them all" in verdict(partial, _ranked(BOARD), {"risk": 0.2}, "")
-    assert "Do not publish" in verdict(FAILED, _ranked(BOARD), {"risk": 0.2}, "")
+    assert "run them all" in verdict(partial, ranked(BOARD), {"risk": 0.2}, "")
+    assert "Do not publish" in verdict(FAILED, ranked(BOARD), {"risk": 0.2}, "")
     assert "Do not publish" in verdict(NONE, [FAILED], {"risk": 0.2}, "")
 
 
 def test_the_pareto_front_holds_what_nothing_beats_on_both_counts():
-    ranked = _ranked([FAILED, *BOARD, line("wasteful", 0.15, 0.3, 0.5)])
+    ranked = ranked([FAILED, *BOARD, line("wasteful", 0.15, 0.3, 0.5)])
     assert [(one.label, one.rank, one.pareto) for one in ranked] == [
         ("harsh", 1, True),
         ("firm", 2, True),
@@ -65,11 +65,11 @@ def test_the_pareto_front_holds_what_nothing_beats_on_both_counts():
 
 
 def test_a_high_risk_is_not_recommended_because_too_few_people_make_it_insignificant():
-    text = verdict(NONE, _ranked([NONE, line("small", 0.5, 0.8, 1, p_value=0.2)]), {}, "")
+    text = verdict(NONE, ranked([NONE, line("small", 0.5, 0.8, 1, p_value=0.2)]), {}, "")
     assert "best candidate" not in text
     assert "do not publish" in text
 
 
 def test_undefended_data_is_not_recommended_when_a_defense_of_it_was_broken():
     weak = line("none", 0.1, 0.15, 1)
-    assert "best candidate" not in verdict(weak, _ranked([weak, line("coarse", 0.6, 0.7, 0.9)]), {"risk": 0.2}, "")
+    assert "best candidate" not in verdict(weak, ranked([weak, line("coarse", 0.6, 0.7, 0.9)]), {"risk": 0.2}, "")

@@ -9,7 +9,6 @@ UNDEFENDED = {"defenses": ["none"], "tasks": []}
 @pytest.mark.parametrize(
     ("scenario", "data", "attack", "people", "gallery", "least", "flags"),
     [
-        ("chapman-paper", "ecg-arrhythmia", "ecg-cnn", 999, 999, 0.9569, ["same-recording"]),
         ("chapman", "ecg-arrhythmia", "ecg-template", 999, 999, 0.99, ["same-session"]),
         ("ptbxl-cross-day", "ptb-xl", "ecg-template", 97, 1850, 0.75, []),
         ("ecgid-cross-day", "ecgiddb", "ecg-template", 20, 90, 0.6, []),
