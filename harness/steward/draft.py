@@ -75,7 +75,8 @@ def init(path: str | Path, *, attributes: str | Path | None = None, out: str | P
     seconds = cells * (_SECONDS_A_CELL + _SECONDS_A_VALUE * values)
     seconds += 3 * lines * sum(getattr(attack, "fit_seconds", 0) for attack in attacks)  # naive fits are shared
     seconds /= min(8, os.process_cpu_count() or 1)
-    findings = [*_described(cls.name, found), *(f"Guessed: {one}" for one in guess.guessed), *sizing]
+    findings = [note for note in _described(cls.name, found) if note not in guess.guessed]
+    findings += [*(f"Guessed: {one}" for one in guess.guessed), *sizing]
     if shown:
         findings.append(f"These would be published beside the signal: {', '.join(shown)}.")
     if identifiers:

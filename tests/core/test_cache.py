@@ -149,7 +149,7 @@ def test_an_interrupted_run_loses_only_unfinished_cells_and_leaves_no_process(st
 
 
 def test_listing_and_a_cached_run_import_nothing_heavy(tmp_path):
-    (tmp_path / "s.yaml").write_text("dataset: {name: synthetic, people: 3, seconds: 10}\ntasks: all")
+    (tmp_path / "s.yaml").write_text("dataset: {name: synthetic, people: 3, seconds: 10}\ntasks: [activity]")
     harness.run(tmp_path / "s.yaml", out=tmp_path)
     for arguments in (["list"], ["run", "s.yaml"]):
         traced = [sys.executable, "-X", "importtime", *command(*arguments)[1:]]

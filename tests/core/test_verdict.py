@@ -53,8 +53,8 @@ def test_nothing_is_recommended_from_a_partial_or_failed_run():
 
 
 def test_the_pareto_front_holds_what_nothing_beats_on_both_counts():
-    ranked = ranked([FAILED, *BOARD, line("wasteful", 0.15, 0.3, 0.5)])
-    assert [(one.label, one.rank, one.pareto) for one in ranked] == [
+    board = ranked([FAILED, *BOARD, line("wasteful", 0.15, 0.3, 0.5)])
+    assert [(one.label, one.rank, one.pareto) for one in board] == [
         ("harsh", 1, True),
         ("firm", 2, True),
         ("mild", 3, True),
