@@ -1,7 +1,10 @@
 """Whether a measurement allows a release, and of which defense."""
 
+import math
+
 from harness.description import DISTRIBUTION
 from harness.errors import InputError, did_you_mean
+from harness.model_verdict import MEANINGFUL_EPSILON
 from harness.report.wording import percent
 from harness.results import Standing
 from harness.runner import Run
@@ -50,6 +53,20 @@ def releasable(run: Run) -> Setting:
     return setting
 
 
+def _approved_aggregate(run: Run, asked: list[Standing]) -> Standing:
+    """It has no record to name, so the guarantee decides: the strongest that keeps enough utility."""
+    lines = {line.label: line for board in run.results.membership if not board.is_model for line in board.lines}
+    epsilons = {label: line.privacy.epsilon_person for label, line in lines.items() if line.privacy and line.membership}
+    least = run.results.limits.get("utility", USELESS)
+    sound = [one for one in asked if epsilons.get(one.label, math.inf) <= MEANINGFUL_EPSILON]
+    if not (useful := [one for one in sound if (one.utility.value if one.utility else 0) >= least]):
+        raise Refusal(
+            f"an aggregate needs an ε of at most {MEANINGFUL_EPSILON} for a whole person, an attack on membership, and "
+            f"{percent(least)} of the utility. Try another ε, or keep only the tasks that it is meant for"
+        )
+    return min(useful, key=lambda one: epsilons[one.label])
+
+
 def approved(run: Run, name: str | None) -> Standing:
     results, plan = run.results, run.tables.plan
     undefended = run.tables.standing(plan.baseline, run.tables.headline)
@@ -70,6 +87,8 @@ def approved(run: Run, name: str | None) -> Standing:
         hint = did_you_mean(name or "", [one.defense for one in standings]).rstrip(".")
         raise Refusal(f"'{name}' was not measured, so add it to the scenario's defenses. {hint}")
 
+    if name and all("aggregate" in one.flags for one in asked):
+        return _approved_aggregate(run, asked)
     safe = [one for one in within_limits(undefended, standings, results.limits) if one in asked]
     limit, least = percent(results.limits["risk"]), results.limits.get("utility", USELESS if undefended.utility else 0)
     if not safe:

@@ -103,7 +103,7 @@ def _protect(
     run: Run, standing: Standing, include: Sequence[str], all_data: bool
 ) -> tuple[list[Published], Guarantee | None, list[str]]:
     [chain] = [one for one in run.tables.plan.defenses if one.label == standing.label]
-    setting, seed = releasable(run), run.scenario.seeds[0]
+    setting, seed = run.tables.headline[0] if chain.aggregates else releasable(run), run.scenario.seeds[0]
     store, sides = setting.store, setting.split
     known = {LABEL} if store.labels else set()
     known |= {name for own in store.attributes for name in own}
@@ -112,9 +112,11 @@ def _protect(
     extra = sorted(set(include) - sides.disclosed)
 
     side = sides.released
-    if all_data:  # of those who were attacked: anyone else might stand out
+    if chain.aggregates:  # it was measured on whole recordings
+        side = {p: in_days(own, store.rate) for p, own in by_person(store.bouts).items() if p not in sides.background}
+    elif all_data:  # of those who were attacked: anyone else might stand out
         side = {p: in_days(own, store.rate) for p, own in by_person(store.bouts).items() if p in side}
-    one_sitting = sides.name == "temporal" and not all_data
+    one_sitting = sides.name == "temporal" and side is sides.released
     clean = {p: trace_of(store, side[p], sides.disclosed, one_sitting=one_sitting) for p in sorted(side)}
     # A prepared defense must be the one that was measured. Any other gets a seed that nobody knows.
     background = traces_of(store, sides, sides.background)
@@ -133,5 +135,5 @@ def _protect(
             Published(secrets.token_hex(8), trace.replace(attributes={**trace.attributes, **more}), people, labels)
         )
     untested = [f"The column {name}, which no attack saw." for name in extra]
-    untested += ["All of each person's data, where the attacks had only a part."] * all_data
+    untested += ["All of each person's data, where the attacks had only a part."] * (all_data and not chain.aggregates)
     return sorted(published, key=lambda one: one.pseudonym), made.guarantee, untested

@@ -171,3 +171,23 @@ def test_the_first_page_has_each_attacker_and_the_exposed_are_listed_apart(tmp_p
     assert page.index(" of 30 people</b>") < page.index("no proof of anonymity") < page.index("<h2>Leaderboard")
     assert (SECRET in page, (tmp_path / "who.csv").read_text().count(SECRET)) == (False, 30)
     assert stat.S_IMODE((tmp_path / "who.csv").stat().st_mode) == 0o600
+
+
+def test_a_cohorts_map_is_released_at_the_smallest_useful_epsilon(tmp_path):
+    room = {"room": [[0, 8], [0, 2.5], [0, 6]], "resolution": 4}
+    changes = {
+        "dataset": {"name": "vr-household", "people": 20, "rate": 5},
+        "attacks": [
+            *ATTACKS,
+            {"name": "vr-features", "trees": 5, "windows": 20},
+            {"name": "vr-lstm", "steps": 1, "votes": 1},
+            "map-matcher",
+            "heat-map-cnn",
+        ],
+        "defenses": [{"name": "cohort-heat-map", "epsilon": [0.01, 5, 8], **room}],
+        "tasks": [{"name": "average-map", **room}],
+    }
+    done = release(tmp_path / "out", options={"defense": "cohort-heat-map"}, **changes)
+    assert (done.records, done.guarantee.epsilon_person) == (1, 5)
+    assert table(tmp_path / "out").select("0", "1", "2", "3").to_numpy().sum() == pytest.approx(1)
+    assert "AUC of" in (tmp_path / "out" / "DATASHEET.md").read_text()
