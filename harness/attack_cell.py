@@ -57,7 +57,7 @@ class AttackCell(Cell):
         offered = traces_of(store, sides, sides.released, outsiders if reverse else sides.unasked)
         background = traces_of(store, sides, sides.background)
         strangers = _strangers(self.strangers, store, known if reverse else offered) if self.strangers else {}
-        defender = Defender(self.chain, background, self.seed)
+        defender = self.defender(store)
         release = defender.release(offered, "release")
         if not side_of(release.records) - outsiders - sides.unasked:
             raise NotApplicable("the defense released nobody")

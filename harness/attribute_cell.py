@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import Defender, Record, folds, learns, prepare, shuffled
+from harness.defend import Record, folds, learns, prepare, shuffled
 from harness.errors import ContractError, NotApplicable
 from harness.plugin import AttributeAttack
 from harness.split import split, traces_of
@@ -30,7 +30,7 @@ class AttributeCell(Cell):
     def compute(self, store: Store) -> Outcome:
         sides = split(store, self.protocol, self.seed)
         known, background = traces_of(store, sides, sides.known), traces_of(store, sides, sides.background)
-        defender = Defender(self.chain, background, self.seed)
+        defender = self.defender(store)
         released = defender.release(traces_of(store, sides, sides.released), "release").records
         if not released:
             raise NotApplicable("the defense released nobody")

@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 import random
 import sys
 import zipfile
@@ -11,11 +12,13 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
+import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.background import background_of
 from harness.cache import derive_seed, digest, write_atomically
-from harness.defend import Defender, Record, comparable, narrowed, require_kind
+from harness.defend import Defender, Record, comparable, learns, narrowed, require_kind
 from harness.errors import NotApplicable
 from harness.plugin import Plugin
 from harness.protocol import Protocol
@@ -76,6 +79,29 @@ class Cell:
 
     def compute(self, store: Store) -> Outcome:
         raise NotImplementedError
+
+    def defender(self, store: Store) -> Defender:
+        """What it learns from the background is learned once, and every cell gets a copy."""
+        if not (self.protocol.background and any(learns(step.cls) for step in self.chain.of_data)):
+            return Defender(self.chain, {}, self.seed)
+        made: list[Defender] = []
+
+        def prepared() -> Outcome:
+            self.seed_globals()
+            traces, labels = background_of(store, self.protocol, self.seed)
+            made.append(Defender(self.chain, traces, self.seed, labels))
+            try:
+                return Outcome(arrays={"pickled": np.frombuffer(cloudpickle.dumps(made[0]), np.uint8)})
+            except Exception:  # it holds something that cannot be copied, so each cell prepares its own
+                return Outcome()
+
+        aside = self.protocol.background, self.protocol.development, sorted(self.protocol.disclosed), self.seed
+        arrays = self.part(["defender", self.chain.key, aside], prepared).arrays
+        if not (arrays or made):
+            prepared()
+        defender: Defender = pickle.loads(arrays["pickled"].data) if arrays else made[0]
+        self.seed_globals()
+        return defender
 
     def matching(
         self, defender: Defender, released: Sequence[Record], *sides: Mapping[int, Trace]

@@ -20,6 +20,9 @@ FOLDS = 5
 _SAME_REPLAYS = 3  # show that a defense which draws nothing does not depend on the order of people either
 
 
+Labels = Mapping[int, Sequence[str | None]]  # by person and recording
+
+
 class Record(NamedTuple):
     trace: Trace
     people: tuple[int, ...]  # who contributed, in order
@@ -35,13 +38,13 @@ class Release:
 class Defender:
     """A chain built and prepared once, for the real release and for the attacker's replays alike."""
 
-    def __init__(self, chain: Chain, background: Mapping[int, Trace], seed: int) -> None:
+    def __init__(self, chain: Chain, background: Mapping[int, Trace], seed: int, labels: Labels | None = None) -> None:
         self.seed = seed
         self.steps: list[Defense] = []
         for position, spec in enumerate(chain.of_data):
             defense = spec.build(derive_seed(seed, "defense", position))
             if background and learns(spec.cls):
-                prepare(defense, self.release(background, "background").records)
+                prepare(defense, self.release(background, "background").records, labels)
             self.steps.append(defense)
 
     def release(self, side: Mapping[int, Trace], purpose: str, rng: np.random.Generator | None = None) -> Release:
@@ -95,12 +98,25 @@ class Defender:
 
 
 def learns(cls: type[Learner]) -> bool:
-    return cls.prepare is not Learner.prepare
+    return cls.prepare is not Learner.prepare or learns_labels(cls)
 
 
-def prepare(plugin: Learner, records: Sequence[Record]) -> None:
+def learns_labels(cls: type[Plugin]) -> bool:
+    return issubclass(cls, Defense) and cls.prepare_labelled is not Defense.prepare_labelled
+
+
+def prepare(plugin: Learner, records: Sequence[Record], labels: Labels | None = None) -> None:
     traces, people = credited(records)
-    plugin.prepare(traces, np.unique(people, return_inverse=True)[1])
+    numbers = np.unique(people, return_inverse=True)[1]
+    if not isinstance(plugin, Defense):
+        return plugin.prepare(traces, numbers)
+    # An earlier step may have merged people, and then nobody's labels fit.
+    own = [labels[r.people[0]] if labels and len(r.people) == 1 else () for r in records for _ in r.people]
+    filled = [
+        [*one, *[None] * (max(s.recording for s in t.segments) + 1 - len(one))]
+        for one, t in zip(own, traces, strict=True)
+    ]
+    return plugin.prepare_labelled(traces, numbers, filled)
 
 
 def credited(records: Sequence[Record]) -> tuple[list[Trace], list[int]]:

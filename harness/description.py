@@ -132,7 +132,7 @@ def describe_protocol(plan: Plan) -> dict[str, Any]:
     used = [_as_run(setting) for setting in plan.settings if not setting.is_analysis]
     values = {name: list({repr(one[name]): one[name] for one in used}.values()) for name in used[0]}
     unused = [] if any(one["absent"] for one in used) else ["absent", "validation", "target_far", "present_prior"]
-    unused += ["development"] * (values["development"] == [False])
+    unused += [name for name in ("development", "in_order") if values[name] == [False]]
     unused += ["overlap"] * (values["overlap"] == [1]) + ["day_hours"] * ("days" not in values["split"])
     return {
         name: own if len(own) > 1 else own[0] for name, own in values.items() if own != [None] and name not in unused

@@ -48,6 +48,7 @@ def own_attacks(tables: Tables) -> list[dict[str, Any]]:
 
 def _other_goals(tables: Tables, chain: Chain) -> Iterator[tuple[Spec[Any], Sequence[Cell]]]:
     yield from tables.plan.cohort_cells.get(chain, {}).items()
+    yield from tables.plan.donor_cells.get(chain, {}).items()
     for (spec, knowledge), cells in tables.plan.attribute_cells[chain, tables.headline[0]].items():
         if knowledge == "informed":
             yield spec, cells

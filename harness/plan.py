@@ -11,14 +11,15 @@ from harness.attribute_cell import AttributeCell
 from harness.cache import cache_folder
 from harness.cell import Cell
 from harness.cohort_cell import CohortCell
-from harness.defend import accepts
+from harness.defend import accepts, learns_labels
+from harness.donor_cell import DonorCell
 from harness.errors import InputError
 from harness.load import Loaded
 from harness.membership_cell import AuditCell, MembershipCell
 from harness.model_cell import ModelCell
 from harness.models import Audit, MembershipAttack, ModelTask, TrainingDefense
 from harness.parameters import refuse_too_many
-from harness.plugin import Attack, AttributeAttack, CohortAttack, Defense, Outline, Plugin, Task
+from harness.plugin import Attack, AttributeAttack, CohortAttack, Defense, DonorAttack, Outline, Plugin, Task
 from harness.protocol import CLOCK_WORDS, Protocol
 from harness.scenario import Reader, Scenario
 from harness.settings import Setting, make_settings, order_of
@@ -30,7 +31,7 @@ from harness.task_cell import TaskCell
 from harness.whole_release import GuaranteeCell
 
 KNOWLEDGE = ("naive", "informed")
-_BY_GOAL = (CohortAttack, Audit, MembershipAttack, AttributeAttack, Attack)
+_BY_GOAL = (DonorAttack, CohortAttack, Audit, MembershipAttack, AttributeAttack, Attack)
 _ON_MODELS: dict[str, type[Cell]] = {"membership": MembershipCell, "audit": AuditCell}
 
 
@@ -62,6 +63,7 @@ class Plan:
     guarantee_cells: dict[Chain, list[Cell]]  # for the defenses that may state one
     membership_cells: dict[tuple[Chain, Spec[Task]], dict[Spec[Attack], list[Cell]]]  # by defense and model
     cohort_cells: dict[Chain, dict[Spec[Attack], list[Cell]]]  # for the defenses that release no individual records
+    donor_cells: dict[Chain, dict[Spec[Attack], list[Cell]]]  # for those that make their output from the background
 
     @property
     def cells(self) -> list[Cell]:
@@ -70,7 +72,7 @@ class Plan:
         groups += [cells for own in self.attribute_cells.values() for cells in own.values()]
         groups += [cells for own in self.task_cells.values() for cells in own.values()]
         groups += [cells for own in self.membership_cells.values() for cells in own.values()]
-        groups += [cells for own in self.cohort_cells.values() for cells in own.values()]
+        groups += [cells for own in (*self.cohort_cells.values(), *self.donor_cells.values()) for cells in own.values()]
         groups += self.guarantee_cells.values()
         distinct = {cell.key: cell for cells in groups for cell in cells}
         return sorted(distinct.values(), key=lambda cell: cell.knowledge != "informed")
@@ -108,8 +110,15 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
     def misfit(cls: type[Plugin]) -> str:
         if issubclass(cls, MembershipAttack | Audit | TrainingDefense) and not models:
             return "it is for a published model, and no task of the scenario trains one"
-        if issubclass(cls, CohortAttack) and not any(chain.aggregates for chain in possible):
+        if issubclass(cls, DonorAttack):
+            if not any(chain.has_donors for chain in possible):
+                return "it is for a defense that makes its output from other people's data, and the scenario has none"
+        elif issubclass(cls, CohortAttack) and not any(chain.aggregates for chain in possible):
             return "it is for a release without individual records, and no defense of the scenario makes one"
+        if issubclass(cls, Defense) and cls.needs_background and not all(p.background for p in scenario.protocols):
+            return "it learns from people who are not released; set some aside with `protocol: {background: 0.3}`"
+        if learns_labels(cls) and scenario.labeller:
+            return "it learns from labels, and with a `labeller` only some cells would have them"
         return _misfit(cls, kinds, [setting.split for setting in settings], store)
 
     outline = _outline(loaded.store, kinds, settings)
@@ -223,6 +232,13 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         for chain in chains
         if chain.aggregates
     }
+    donor_cells = {
+        chain: {
+            spec: cells(DonorCell, loaded.store, whole, chain, spec)[:1] for spec in attacks if spec.cls.goal == "donor"
+        }
+        for chain in chains
+        if chain.has_donors
+    }
     guarantee_cells = {
         chain: cells(GuaranteeCell, loaded.store, whole, chain, step)
         for chain in chains
@@ -246,6 +262,7 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
         guarantee_cells,
         membership_cells,
         cohort_cells,
+        donor_cells,
     )
 
 

@@ -199,6 +199,12 @@ class CohortAttack(Attack):
         raise NotImplementedError
 
 
+class DonorAttack(CohortAttack):
+    """Tells whom a defense learned from. The candidates are background people, and one instance plays every round."""
+
+    goal: ClassVar[str] = "donor"
+
+
 class Defense(Learner):
     """Turns a side's traces, one a person, into what is released."""
 
@@ -206,6 +212,12 @@ class Defense(Learner):
     changes_nothing: ClassVar[bool] = False  # true of the undefended baseline alone
     protects_attributes: ClassVar[bool] = False  # true to follow every other defense that `harness init` proposes
     aggregates: ClassVar[bool] = False  # true if it releases no individual records, and is tested for membership
+    needs_background: ClassVar[bool] = False  # true if it cannot run unprepared
+    has_donors: ClassVar[bool] = False  # true if its output is made from the background's data, and is tested for them
+
+    def prepare_labelled(self, traces: Sequence[Trace], people: People, labels: Sequence[Sequence[str | None]]) -> None:
+        """In place of `prepare`, for one that learns from the background's labels. They are by `segment.recording`."""
+        self.prepare(traces, people)
 
     @classmethod
     def reduction(cls, outline: Outline) -> dict[str, Any] | None:

@@ -47,6 +47,7 @@ class Protocol:
     known_seconds: Seconds | None = None
     released_seconds: Seconds | None = None
     gap_seconds: Seconds | None = None
+    in_order: bool = False
 
     known_limit: Seconds | None = None
     min_sd: Annotated[float, Field(ge=0)] = 0.0

@@ -29,6 +29,7 @@ from harness.description import (
     describe_protocol,
     describe_versions,
 )
+from harness.donor_board import donor_rows
 from harness.epsilon_sweeps import epsilon_sweeps
 from harness.errors import InputError
 from harness.faced import own_attacks, record_attacks
@@ -140,7 +141,7 @@ def run_reader(
         verdict=" ".join([advice, *model_advice(members.boards, wanted.limits), *cohorts.advice(wanted.limits)]),
         boards=boards,
         membership=membership,
-        rows=[*tables.rows(), *analyst.rows, *members.rows, *cohorts.rows],
+        rows=[*tables.rows(), *analyst.rows, *members.rows, *cohorts.rows, *donor_rows(tables, outcomes)],
         analyses=[*(one for board in membership for one in epsilon_sweeps(board)), *analyst.analyses],
         pictures=list(tables.pictures()),
         curves=list(tables.curves()),

@@ -111,7 +111,8 @@ def within_recordings(everyone: Side, protocol: Protocol, rate: float, rng: np.r
     released: Side = {}
     for person, bouts in everyone.items():
         # In random order, since the order of one sitting's recordings is the same on both sides.
-        chosen = [divisible[person][index] for index in rng.permutation(len(divisible[person]))[:count]]
+        order = rng.permutation(len(divisible[person]))
+        chosen = [divisible[person][index] for index in (np.sort(order) if protocol.in_order else order)[:count]]
         held_back = dict.fromkeys(chosen, length + gap)
         released[person] = [bout.cut(bout.length - length, bout.length, rate) for bout in chosen]
         known[person] = []

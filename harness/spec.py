@@ -89,6 +89,10 @@ class Chain:
         return any(step.cls.aggregates for step in self.steps)
 
     @property
+    def has_donors(self) -> bool:
+        return any(step.cls.has_donors for step in self.steps)
+
+    @property
     def name(self) -> str:
         return "+".join(step.name for step in self.steps) or "none"
 

@@ -17,16 +17,9 @@ def release_whole(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Rel
 
 def whole_recordings(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Defender]:
     """Everyone outside the background: their recordings and their clean traces, with the prepared defense."""
-    set_apart, everyone = (
-        {person: in_days(bouts, store.rate) for person, bouts in side.items()}
-        for side in set_aside(store, cell.protocol, cell.seed)
-    )
-    disclosed = cell.protocol.disclosed
-    background, clean = (
-        {person: trace_of(store, bouts, disclosed, one_sitting=False) for person, bouts in side.items()}
-        for side in (set_apart, everyone)
-    )
-    return everyone, clean, Defender(cell.chain, background, cell.seed)
+    everyone = {p: in_days(bouts, store.rate) for p, bouts in set_aside(store, cell.protocol, cell.seed)[1].items()}
+    clean = {p: trace_of(store, bouts, cell.protocol.disclosed, one_sitting=False) for p, bouts in everyone.items()}
+    return everyone, clean, cell.defender(store)
 
 
 class GuaranteeCell(Cell):

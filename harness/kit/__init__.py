@@ -3,23 +3,27 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from harness.kit.agreement import agreement_tally, r_squared
     from harness.kit.attributes import AttributeMatcher, combination, generalised
     from harness.kit.binning import Bins, time_bins
     from harness.kit.cells import count_cells
     from harness.kit.columns import feature_names, orientation_free
     from harness.kit.confusion import confusion_metrics, confusion_tally, labelled_recordings
+    from harness.kit.donors import DonorLikeness
     from harness.kit.downloads import download_folder
     from harness.kit.empatica import read_e4
     from harness.kit.features import window_features
     from harness.kit.forest import Forests
     from harness.kit.forest_ranks import Ranks
+    from harness.kit.grouping import similar_groups
     from harness.kit.heartbeats import r_peaks
+    from harness.kit.likeness import Likeness
     from harness.kit.noise import laplace_noise, laplace_scale, with_laplace
     from harness.kit.patterns import matching_files, pattern_for, placeholders
     from harness.kit.resampling import Resampled, resample
     from harness.kit.reshaping import at_rate, earlier_and_later
     from harness.kit.smoothing import lowess, nonlocal_means
-    from harness.kit.units import one_g
+    from harness.kit.units import magnitude, one_g
     from harness.kit.wear import without_non_wear
     from harness.kit.windowing import window_starts, windows
     from harness.kit.wrappers import ClassifierAttack, NetworkAttack
@@ -57,7 +61,15 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import smoothing as module
             case "laplace_noise" | "laplace_scale" | "with_laplace":
                 from harness.kit import noise as module
-            case "one_g":
+            case "DonorLikeness":
+                from harness.kit import donors as module
+            case "agreement_tally" | "r_squared":
+                from harness.kit import agreement as module
+            case "Likeness":
+                from harness.kit import likeness as module
+            case "similar_groups":
+                from harness.kit import grouping as module
+            case "magnitude" | "one_g":
                 from harness.kit import units as module
             case "window_starts" | "windows":
                 from harness.kit import windowing as module
@@ -80,10 +92,13 @@ __all__ = [
     "AttributeMatcher",
     "Bins",
     "ClassifierAttack",
+    "DonorLikeness",
     "Forests",
+    "Likeness",
     "NetworkAttack",
     "Ranks",
     "Resampled",
+    "agreement_tally",
     "at_rate",
     "combination",
     "confusion_metrics",
@@ -97,6 +112,7 @@ __all__ = [
     "laplace_noise",
     "laplace_scale",
     "lowess",
+    "magnitude",
     "matching_files",
     "nonlocal_means",
     "one_g",
@@ -104,8 +120,10 @@ __all__ = [
     "pattern_for",
     "placeholders",
     "r_peaks",
+    "r_squared",
     "read_e4",
     "resample",
+    "similar_groups",
     "time_bins",
     "window_features",
     "window_starts",

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from harness.kit.crops import Crops, split_in_time
-from harness.kit.devices import best_device, seeded_device
+from harness.kit.devices import best_device
+from harness.kit.devices import seeded_device as seeded_device  # for networks that train in their own way
 from harness.status import progress
 from harness.trace import Trace
 

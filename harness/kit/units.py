@@ -2,9 +2,15 @@
 
 import numpy as np
 
-from harness.trace import Trace
+from harness.trace import Samples, Trace
 
 _ONE_G = {"g": 1.0, "mg": 1000.0, "m/s2": 9.80665}
+
+
+def magnitude(values: Samples) -> Samples:
+    """Of the first three channels."""
+    axes = values[:, :3]
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", axes, axes)))
 
 
 def one_g(trace: Trace) -> float:

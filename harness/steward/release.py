@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from harness.background import background_of
 from harness.defend import Defender
 from harness.errors import InputError, did_you_mean
 from harness.kit.noise import SecureGenerator
@@ -18,7 +19,7 @@ from harness.results import Standing
 from harness.runner import Run, require_writable, run_reader
 from harness.scenario import Reader
 from harness.sides import by_person, in_days
-from harness.split import trace_of, traces_of
+from harness.split import set_aside, trace_of
 from harness.steward.approval import Refusal, approved, releasable
 from harness.steward.datasheet import datasheet
 from harness.steward.private import require_private_place, write_private
@@ -111,16 +112,16 @@ def _protect(
         raise InputError(f"--include {name}: it is not among the dataset's `attributes`. {did_you_mean(name, known)}")
     extra = sorted(set(include) - sides.disclosed)
 
-    side = sides.released
+    side, aside = sides.released, set_aside(store, setting.protocol, seed)[0]
     if chain.aggregates:  # it was measured on whole recordings
-        side = {p: in_days(own, store.rate) for p, own in by_person(store.bouts).items() if p not in sides.background}
+        side = {p: in_days(own, store.rate) for p, own in by_person(store.bouts).items() if p not in aside}
     elif all_data:  # of those who were attacked: anyone else might stand out
         side = {p: in_days(own, store.rate) for p, own in by_person(store.bouts).items() if p in side}
     one_sitting = sides.name == "temporal" and side is sides.released
     clean = {p: trace_of(store, side[p], sides.disclosed, one_sitting=one_sitting) for p in sorted(side)}
     # A prepared defense must be the one that was measured. Any other gets a seed that nobody knows.
-    background = traces_of(store, sides, sides.background)
-    defender = Defender(chain, background, seed if background else secrets.randbits(128))
+    background, taught = background_of(store, setting.protocol, seed)
+    defender = Defender(chain, background, seed if background else secrets.randbits(128), taught)
     made = defender.release(clean, "release", rng := SecureGenerator())
     if made.guarantee and rng.unsafe_promises:
         raise Refusal(f"{chain.label} states an ε for noise that can leak. It must use `kit.with_laplace`")

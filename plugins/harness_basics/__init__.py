@@ -13,7 +13,7 @@ from harness_basics.defenses.coarsen import Downsample, Quantize
 from harness_basics.defenses.noise import Gaussian, Laplace
 from harness_basics.defenses.none import NoDefense
 from harness_basics.defenses.rotate import Rotate
-from harness_basics.tasks.activity import Activity
+from harness_basics.tasks.activity import Activity, ActivityTransfer
 from harness_basics.tasks.distortion import Distortion
 from harness_basics.tasks.intensity import Intensity
 
@@ -35,4 +35,4 @@ def harness_defenses() -> list[type[Defense]]:
 
 @hookimpl
 def harness_tasks() -> list[type[Task]]:
-    return [Activity, Distortion, Intensity]
+    return [Activity, ActivityTransfer, Distortion, Intensity]

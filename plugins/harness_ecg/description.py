@@ -3,9 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from harness_ecg.waves import QRS, TIMES, Waves
+from harness import Trace
+from harness_ecg.waves import QRS, TIMES, Waves, sessions
 
 Row = NDArray[np.float32]
+
+
+def by_recording(trace: Trace) -> dict[int, Waves]:
+    """Without the slow last stage of cleaning, which changes no interval and no broad shape."""
+    apart = trace.replace(segments=[segment._replace(session=segment.recording) for segment in trace.segments])
+    recordings = dict.fromkeys(segment.recording for segment in trace.segments)
+    return dict(zip(recordings, sessions(apart, ("low-pass", "baseline")), strict=True))
 
 
 def describe_intervals(waves: Waves) -> Row:

@@ -26,6 +26,7 @@ class Waves:
 
     beats: Samples  # (beats, times, leads); NaN where a beat reaches beyond the recording
     intervals: NDArray[np.float64]  # seconds from each R peak to the next
+    peaks: tuple[NDArray[np.float64], ...] = ()  # for each segment, in seconds from its start
 
     @cached_property
     def median(self) -> Samples:
@@ -52,9 +53,19 @@ def sessions(trace: Trace, stages: Collection[Stage]) -> list[Waves]:
         )
         found.setdefault(segment.session, []).append(waves)
     return [
-        Waves(np.concatenate([waves.beats for waves in own]), np.concatenate([waves.intervals for waves in own]))
+        Waves(
+            np.concatenate([waves.beats for waves in own]),
+            np.concatenate([waves.intervals for waves in own]),
+            sum((waves.peaks for waves in own), ()),
+        )
         for own in found.values()
     ]
+
+
+def times_at(interval: float, times: NDArray[np.float64] = TIMES) -> NDArray[np.float64]:
+    """Where the grid lies when beats are `interval` seconds apart."""
+    complex_part, pace = times.clip(-QRS, QRS), min(max(interval, 0.3), 1.5)
+    return np.asarray(complex_part + (times - complex_part) * pace ** np.where(times > 0, _QT_POWER, _PR_POWER))
 
 
 def _typical(intervals: NDArray[np.float64]) -> float:
@@ -65,7 +76,7 @@ def _from_run(values: Samples, rate: float) -> Waves:
     values = resampled(values, rate, RATE)
     peaks = find_beats(values, RATE)
     intervals = np.diff(peaks) / RATE
-    return Waves(_around(values, _centres(values, peaks), float(np.clip(_typical(intervals), 0.3, 1.5))), intervals)
+    return Waves(_around(values, _centres(values, peaks), _typical(intervals)), intervals, (peaks / RATE,))
 
 
 def _from_beat(values: Samples) -> Waves:
@@ -84,8 +95,7 @@ def _centres(values: Samples, peaks: NDArray[np.int64]) -> NDArray[np.float64]:
 
 def _around(values: Samples, centres: NDArray[np.float64], interval: float) -> Samples:
     """The mean over each cell."""
-    complex_part = _EDGES.clip(-QRS, QRS)
-    edges = complex_part + (_EDGES - complex_part) * interval ** np.where(_EDGES > 0, _QT_POWER, _PR_POWER)
+    edges = times_at(interval, _EDGES)
     places = centres[:, None] + edges * RATE + 0.5
     areas = np.zeros((len(values) + 1, values.shape[1]))
     np.cumsum(values, axis=0, out=areas[1:])

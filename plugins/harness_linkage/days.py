@@ -37,8 +37,7 @@ def intensity(trace: Trace) -> Trace:
         if is_intensity(trace):
             return trace
         return trace.replace(values=trace.values * (60 * trace.rate), units=f"{trace.units.partition('/')[0]}/min")
-    axes = trace.values[:, :3]
-    enmo = np.maximum(np.sqrt(np.einsum("ij,ij->i", axes, axes)) / kit.one_g(trace) - 1, 0)
+    enmo = np.maximum(kit.magnitude(trace.values) / kit.one_g(trace) - 1, 0)
     return trace.replace(values=1000 * enmo[:, None], kind="counts", units="mg", channels=("enmo",))
 
 

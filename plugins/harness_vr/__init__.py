@@ -6,6 +6,7 @@ from harness_vr.attacks.cohort import MapMembership
 from harness_vr.attacks.features import VrFeatures
 from harness_vr.attacks.lstm import VrLstm
 from harness_vr.attacks.matcher import MapMatcher
+from harness_vr.attacks.path import VrPath
 from harness_vr.datasets.cafe import VrCafe
 from harness_vr.datasets.household import VrHousehold
 from harness_vr.datasets.xr_csv import XrCsv
@@ -13,6 +14,7 @@ from harness_vr.defenses.body import NormalizeBody, OffsetBody
 from harness_vr.defenses.cohort import CohortHeatMap
 from harness_vr.defenses.laplace import HeatMap, LaplaceHeatMap, LaplaceTrajectory
 from harness_vr.defenses.outliers import DropOutliers
+from harness_vr.defenses.resynthesize import ResynthesizeVr
 from harness_vr.tasks.choice import VrChoice
 from harness_vr.tasks.curves import AverageCurve
 from harness_vr.tasks.maps import AverageMap, BusiestCells
@@ -25,12 +27,21 @@ def harness_datasets() -> list[type[Dataset]]:
 
 @hookimpl
 def harness_attacks() -> list[type[Attack]]:
-    return [VrFeatures, VrLstm, HeatMapCnn, MapMatcher, MapMembership]
+    return [VrFeatures, VrPath, VrLstm, HeatMapCnn, MapMatcher, MapMembership]
 
 
 @hookimpl
 def harness_defenses() -> list[type[Defense]]:
-    return [LaplaceTrajectory, HeatMap, LaplaceHeatMap, CohortHeatMap, NormalizeBody, OffsetBody, DropOutliers]
+    return [
+        LaplaceTrajectory,
+        HeatMap,
+        LaplaceHeatMap,
+        CohortHeatMap,
+        NormalizeBody,
+        OffsetBody,
+        DropOutliers,
+        ResynthesizeVr,
+    ]
 
 
 @hookimpl

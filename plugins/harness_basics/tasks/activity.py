@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Activity(Task):
         self.trained = bool(parts)
         if parts:
             traces = [trace for _, _, trace in parts]
-            self.length = window_length(traces)
+            self.length, self.form = window_length(traces), traces[0]
             step = max(1, self.length // 2, sum(len(trace.values) for trace in traces) // _TRAINING_WINDOWS)
             tables = [describe(trace, self.length, step) for trace in traces]
             classes = np.repeat([label for _, label, _ in parts], [len(table) for table in tables])
@@ -45,3 +46,18 @@ class Activity(Task):
         table = describe(trace, self.length, max(1, self.length // 2))
         votes = sum(tree.predict_proba(table, check_input=False) for tree in self.forest.estimators_)
         return np.asarray(self.forest.classes_[np.argmax(votes, axis=1)])
+
+
+class ActivityTransfer(Activity):
+    """Train on other people's release, and classify unseen people's clean data: does a model carry over to life?"""
+
+    name = "activity-transfer"
+
+    @classmethod
+    def propose(cls, outline: Outline) -> list[dict[str, Any]]:
+        return []
+
+    def tally(self, example: Example) -> NDArray[np.float64]:
+        clean = example.clean
+        fits = self.trained and (clean.kind, clean.channels) == (self.form.kind, self.form.channels)
+        return super().tally(replace(example, released=kit.at_rate(clean, self.form.rate) if fits else None))

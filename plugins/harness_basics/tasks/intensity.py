@@ -26,7 +26,6 @@ class Intensity(Task):
         return outline.kinds != {"counts"}
 
     def tally(self, example: Example) -> NDArray[np.float64]:
-        """Moments of the true ENMO over all minutes and over those not released, then the squared error."""
         if example.clean.kind == "signal" and len(example.clean.channels) < 3:
             raise NotApplicable("ENMO needs acceleration")
         if any(one and one.kind == "counts" and one.units != "mg" for one in (example.clean, example.released)):
@@ -35,30 +34,18 @@ class Intensity(Task):
         true = _minutes(example.clean, one_g)
         seen = _minutes(example.released, one_g) if example.released else {}
         enmo, weights = np.array(list(true.values())).T
-        weights /= weights.sum()
-        missing = np.array([minute not in seen for minute in true])
-        error = np.array([seen.get(minute, own)[0] for minute, own in true.items()]) - enmo
-        moments = enmo ** np.arange(3)[:, None]
-        return np.concatenate([moments @ weights, moments @ (weights * missing), [error**2 @ weights]])
+        return kit.agreement_tally(enmo, [seen.get(minute, (np.nan,))[0] for minute in true], weights)
 
     def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
-        _, average, square, lost, lost_sum, lost_square, error = mean
-        if square - average**2 < 1e-10:
-            raise NotApplicable("the true ENMO does not vary")
-        # A minute that was not released can only be guessed as the average, which earns nothing.
-        error += lost_square - 2 * average * lost_sum + average**2 * lost
-        return {"enmo_r2": 1 - error / (square - average**2)}
-
-
-def _magnitude(trace: Trace) -> NDArray[np.float32]:
-    axes = trace.values[:, :3]
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", axes, axes)))
+        return {"enmo_r2": kit.r_squared(mean, "ENMO")}
 
 
 def _minutes(trace: Trace, one_g: float) -> dict[tuple[int, float], tuple[float, float]]:
     """The mean of max(|a| - 1 g, 0), and the share of the minute that was recorded, by recording and time."""
     trace = kit.at_rate(trace, max(trace.rate, 1 / _MINUTE))
-    in_g = trace.values[:, 0] / 1000 if trace.kind == "counts" else np.maximum(_magnitude(trace) / one_g - 1, 0)
+    in_g = (
+        trace.values[:, 0] / 1000 if trace.kind == "counts" else np.maximum(kit.magnitude(trace.values) / one_g - 1, 0)
+    )
     enmo = trace.replace(values=in_g[:, None])
     bins = kit.time_bins(enmo, _MINUTE, min_coverage=0)
     minutes = zip(bins.recording.tolist(), bins.start.tolist(), strict=True)

@@ -1,13 +1,13 @@
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness import Example, Sample, Task, Trace, kit
-from harness_ecg.description import describe_rhythm
+from harness_ecg.description import by_recording, describe_rhythm
 from harness_ecg.preparation import ECG
-from harness_ecg.waves import sessions
 
 _TREES = 100
 # Every fold meets the same traces, and cleaning them is most of the work.
@@ -52,12 +52,23 @@ class RhythmDiagnosis(Task):
         return kit.confusion_metrics(mean)
 
 
+class RhythmTransfer(RhythmDiagnosis):
+    """Train on other patients' release, and diagnose unseen patients' clean ECGs: does a model carry over to life?"""
+
+    name = "rhythm-transfer"
+
+    def tally(self, example: Example) -> NDArray[np.float64]:
+        leads = example.released.channels if example.released else ()
+        if not leads or not set(leads) <= set(example.clean.channels):
+            return super().tally(replace(example, released=None))
+        columns = [example.clean.channels.index(lead) for lead in leads]
+        clean = example.clean.replace(values=example.clean.values[:, columns], channels=leads)
+        return super().tally(replace(example, released=clean))
+
+
 def _rows(trace: Trace | None) -> dict[int, NDArray[np.float32]]:
     if trace is None:
         return {}
     if trace not in _described:
-        by_recording = trace.replace(segments=[s._replace(session=s.recording) for s in trace.segments])
-        recordings = dict.fromkeys(segment.recording for segment in trace.segments)
-        found = map(describe_rhythm, sessions(by_recording, ("low-pass", "baseline")))
-        _described[trace] = dict(zip(recordings, found, strict=True))
+        _described[trace] = {recording: describe_rhythm(waves) for recording, waves in by_recording(trace).items()}
     return _described[trace]

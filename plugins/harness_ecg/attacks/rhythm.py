@@ -1,0 +1,79 @@
+"""Attacks on a resynthesised ECG: on the intervals and the class of rhythm that it keeps, and on its donors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harness import Attack, People, Sample, Trace, kit
+from harness_ecg.attacks.discriminant import Floats, means_by, shapes
+from harness_ecg.attacks.ecg_attack import require_leads, some_replays
+from harness_ecg.description import by_recording
+from harness_ecg.preparation import ECG
+
+_DRIFT, _JITTER = 0.012, 0.008  # of the pace between the two sides, and of one interval's measurement, as shares
+_TAILS, _SPREAD_DRIFT, _SHAPE_WEIGHT = 3, 0.6, 0.5
+_USUAL_SIZE, _SHAPE_AXES = 0.15, 4  # mV
+
+
+class EcgRhythm(Attack):
+    """Link probes by their pace and its variation, and by which of a few broad shapes their beats have."""
+
+    name = "ecg-rhythm"
+    kinds = (ECG,)
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.samples import ecg_sample
+
+        return ecg_sample()
+
+    def fit(self, gallery: Sequence[Trace], people: People) -> None:
+        from threadpoolctl import threadpool_limits
+
+        gallery, people = some_replays(gallery, people)
+        paces, beats = (means_by(people, np.array(own)) for own in zip(*map(_describe, gallery), strict=True))
+        self.leads, self.paces, some = gallery[0].channels, paces.T, beats[:: len(beats) // 2000 + 1]
+        with threadpool_limits(1):  # or the order of sums would depend on --jobs
+            self.axes = np.linalg.svd(some - some.mean(axis=0), full_matrices=False)[2][:_SHAPE_AXES].T
+        self.shapes = kit.Likeness(beats @ self.axes, np.arange(len(beats)))
+
+    def score(self, probes: Sequence[Trace]) -> Floats:
+        require_leads(probes, self.leads)
+        paces, beats = map(np.array, zip(*map(_describe, probes), strict=True))
+        (pace, spread, count), (known_pace, known_spread, known_count) = paces.T[..., None], self.paces
+        # The mean of a few irregular intervals is unsure, so a steady heart is found more sharply.
+        variance = _DRIFT**2 + (spread**2 + known_spread**2) / 2 * (1 / count + 1 / known_count)
+        scores = _student((pace - known_pace) ** 2 / variance) - np.log(variance) / 2
+        scores += _student(np.log(spread / known_spread) ** 2 / _SPREAD_DRIFT**2) * (count > 1)
+        return np.asarray(scores + _SHAPE_WEIGHT * self.shapes(beats @ self.axes))
+
+
+class EcgDonors(kit.DonorLikeness):
+    """Tell whose beats a defense learned from, by copies of them or by their pull on its averages."""
+
+    name = "ecg-donors"
+    kinds = (ECG,)
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from dataclasses import replace
+
+        from harness_ecg.defenses.resynthesize import ResynthesizeEcg
+        from harness_ecg.samples import ecg_sample
+
+        return replace(ecg_sample(), defense=ResynthesizeEcg())
+
+    def rows(self, trace: Trace) -> Floats:
+        return np.array([waves.median.ravel() for waves in by_recording(trace).values()], np.float64)
+
+
+def _student(squares: Floats) -> Floats:
+    return np.asarray(-(_TAILS + 1) / 2 * np.log1p(squares / _TAILS))
+
+
+def _describe(trace: Trace) -> tuple[Floats, Floats]:
+    """The mean and spread of its log intervals with their number, and its beat."""
+    found = list(by_recording(trace).values())
+    logs = np.log(np.concatenate([waves.intervals for waves in found]))
+    pace = [logs.mean(), np.hypot(logs.std(), _JITTER), len(logs)] if len(logs) else [0, 1, 1]
+    return np.array(pace), shapes(np.array([waves.median for waves in found]), _USUAL_SIZE).mean(axis=0).ravel()
