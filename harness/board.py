@@ -12,7 +12,7 @@ from harness.results import Board, Curve, Inference, MembershipLine, Picture, Pr
 from harness.risk import Attacked, Measured, measure_attack, with_aids, worst_case
 from harness.settings import Setting
 from harness.spec import Chain, Spec
-from harness.utility import measure_task, utility_kept, utility_without_groups
+from harness.utility import is_lost, measure_task, utility_kept, utility_without_groups
 
 # Undefended data must beat luck this clearly before a defense's low risk counts as evidence.
 CONCLUSIVE_P = 0.01
@@ -91,6 +91,7 @@ class Tables:
             ),
             tasks={name: figure for name, (figure, _, _) in scores.items()},
             baselines={name: blind for name, (_, _, blind) in scores.items() if blind is not None},
+            lost=[spec.label for spec, one in used.items() if is_lost(one, self.used[self.plan.baseline][spec])],
             inferred=most_revealing([(f"{spec.label} ({knowledge})", one) for spec, knowledge, one in inferred]),
             flags=self.flags_of(settings) + sorted({flag for task in used for flag in self._task_flags(chain, task)}),
         )

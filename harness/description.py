@@ -13,13 +13,13 @@ from typing import Any
 from harness.plan import Plan
 from harness.plugin import Dataset, Plugin
 from harness.registry import Registry, role_of
-from harness.report.wording import parameters, percent
+from harness.report.wording import about_donors, listed, parameters, percent
 from harness.results import Data, Results, Standing
 from harness.settings import Setting
 from harness.sides import typical_seconds
 from harness.spec import Spec, publishable
 from harness.store import Store
-from harness.verdict import outdoes
+from harness.verdict import USELESS, outdoes
 
 _CLEARLY = 0.05  # a margin, since the best of several attacks beats chance a little by luck
 DISTRIBUTION = "wearable-reid-harness"
@@ -89,6 +89,11 @@ def describe_findings(undefended: Standing, results: Results) -> list[str]:
             f"Attacks did better after {higher[-1].label} than without a defense. An attacker can apply it to "
             "undefended data too, so that data is at least as exposed."
         )
+    for one in results.boards[0].standings:
+        if one.lost and one.risk and one.utility and one.utility.value >= USELESS:
+            notes.append(f"A release under {one.label} is no longer good for {listed(one.lost)}.")
+        if one.donors:
+            notes.append(f"{one.label}: {about_donors(one.donors)}")
     if results.pictures:
         notes.append(
             "The maps in report.html and results.json can tell someone who holds people's data who took part. No ε "

@@ -1,15 +1,17 @@
 """How exposed the people are whom a defense learned from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 
 from harness.board import Tables
 from harness.cell import Outcome
 from harness.membership_board import Guessed, membership_rows, strongest
-from harness.results import MembershipLine, Row
+from harness.results import Board, MembershipLine, Row
 from harness.risk import first_unfinished
 
 
-def donor_rows(tables: Tables, outcomes: Mapping[str, Outcome]) -> Iterator[Row]:
+def record_donors(boards: Sequence[Board], tables: Tables, outcomes: Mapping[str, Outcome]) -> list[Row]:
+    """Sets `donors` in the standings, and returns the rows."""
+    rows: list[Row] = []
     for chain, own in tables.plan.donor_cells.items():
         attacks = [Guessed(spec, [outcomes[cell.key] for cell in cells]) for spec, cells in own.items()]
         line = MembershipLine(
@@ -18,4 +20,7 @@ def donor_rows(tables: Tables, outcomes: Mapping[str, Outcome]) -> Iterator[Row]
         finished = [attack for attack in attacks if not first_unfinished(attack.outcomes)]
         if finished and not any(one.status == "failed" for attack in attacks for one in attack.outcomes):
             line.membership = {"donor": strongest(finished, "donor", None)}
-        yield from membership_rows(line, attacks, ["donor"], {})
+            for standing in (one for board in boards for one in board.standings if one.label == chain.label):
+                standing.donors = line.membership["donor"].auc
+        rows += membership_rows(line, attacks, ["donor"], {})
+    return rows

@@ -143,6 +143,8 @@ class Standing(BaseModel):
     steps: list[dict[str, Any]] = []  # each with its name, and the parameters that are not at their defaults
     tasks: dict[str, Estimate] = {}  # each task's main metric, keyed like "activity macro_f1"
     baselines: dict[str, float] = {}  # what always giving the commonest answer scores, for those that are accuracies
+    lost: list[str] = []  # the tasks that keep under half of their undefended score
+    donors: Estimate | None = None  # the AUC with which the people whom it learned from are told from others
     inferred: dict[str, Inference] = {}  # by attribute, at the attack that reveals most
     privacy: Privacy | None = None
     pareto: bool = False

@@ -29,7 +29,7 @@ from harness.description import (
     describe_protocol,
     describe_versions,
 )
-from harness.donor_board import donor_rows
+from harness.donor_board import record_donors
 from harness.epsilon_sweeps import epsilon_sweeps
 from harness.errors import InputError
 from harness.faced import own_attacks, record_attacks
@@ -131,6 +131,7 @@ def run_reader(
     tables = Tables(plan, outcomes, store.people + (strangers.people if strangers else 0), flags)
     boards = tables.boards()
     record_attacks(boards[0], tables, outcomes)
+    donors = record_donors(boards, tables, outcomes)
     undefended = tables.standing(plan.baseline, tables.headline)
     analyst = Analyst(tables, wanted.analyses)
     members, cohorts = MembershipTables(tables, outcomes, wanted.seeds), CohortTables(tables, outcomes)
@@ -141,7 +142,7 @@ def run_reader(
         verdict=" ".join([advice, *model_advice(members.boards, wanted.limits), *cohorts.advice(wanted.limits)]),
         boards=boards,
         membership=membership,
-        rows=[*tables.rows(), *analyst.rows, *members.rows, *cohorts.rows, *donor_rows(tables, outcomes)],
+        rows=[*tables.rows(), *analyst.rows, *members.rows, *cohorts.rows, *donors],
         analyses=[*(one for board in membership for one in epsilon_sweeps(board)), *analyst.analyses],
         pictures=list(tables.pictures()),
         curves=list(tables.curves()),

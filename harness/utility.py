@@ -12,6 +12,8 @@ from harness.results import Estimate
 from harness.risk import Measured, first_unfinished
 from harness.scores import Floats
 
+_LOST = 0.5  # of the undefended score
+
 
 @dataclass(frozen=True)
 class Used(Measured):
@@ -51,6 +53,11 @@ def utility_kept(defended: Sequence[Used], undefended: Sequence[Used]) -> Estima
     """The mean over tasks, each from 0 to 1. A task that the release can no longer serve counts as 0."""
     shares = _shares(defended, undefended, lambda used: used.gain)
     return bootstrap_interval(shares, max(used.people for used in undefended), 0, 1) if len(shares) else None
+
+
+def is_lost(defended: Used, undefended: Used) -> bool:
+    shares = _shares([defended], [undefended], lambda used: used.gain)
+    return bool(len(shares) and shares[0] < _LOST)
 
 
 def utility_without_groups(defended: Sequence[Used], undefended: Sequence[Used]) -> list[float]:

@@ -17,7 +17,7 @@ def agreement_tally(true: ArrayLike, seen: ArrayLike, weights: ArrayLike) -> Flo
 
 
 def r_squared(mean: Floats, measure: str) -> float:
-    """Of an average `agreement_tally`. What was not released can only be guessed as the average, which earns nothing."""
+    """Of an average `agreement_tally`. What was not released is guessed as the average, which earns nothing."""
     _, average, square, lost, lost_sum, lost_square, error = mean / (mean[0] or 1)
     if square - average**2 < 1e-10:
         raise NotApplicable(f"the true {measure} does not vary")

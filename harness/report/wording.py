@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -210,3 +210,14 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
         for s in standings
     ]
     return Leaderboard(board.title, shared, any(s.utility for s in standings), tasks, list(inferred), lines)
+
+
+def listed(names: Sequence[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def about_donors(auc: Estimate) -> str:
+    return (
+        "Someone who holds the background people's data tells whom the defense learned from with an AUC of "
+        f"{auc.value:.2f} {interval(auc, '{:.2f}'.format)}, where guessing gets 0.5."
+    )

@@ -111,8 +111,10 @@ def _defense(line: DefenseLine) -> dict[str, Cell]:
         "Risk": _figure(standing.risk),
         "Chance": Cell("") if standing.chance is None else Cell(percent(standing.chance), order=standing.chance),
         "Utility kept": _figure(standing.utility),
+        "No longer good for": Cell(", ".join(standing.lost)),
         "Strongest attack": Cell(standing.strongest_attack),
         "Still reveals": Cell(", ".join(name for name, one in standing.inferred.items() if one.beats_baseline)),
+        "Donors' AUC": _figure(standing.donors, "{:.2f}".format),
         "ε for a person": _epsilon(standing.privacy),
         "Entry": _source(line),
     }

@@ -58,6 +58,8 @@ def init(path: str | Path, *, attributes: str | Path | None = None, out: str | P
     clock = [CLOCK_WORDS[0]] * (found.is_dated and outline.session_seconds >= DAY / 2)
     protocol |= {"disclose": shown + clock} if shown + clock else {}
     defenses, tasks = ([*_proposals(registry, role, outline)] for role in ("defense", "task"))
+    learners = [one for one in defenses if getattr(registry.classes[_name(one)], "needs_background", False)]
+    defenses = [one for one in defenses if one not in learners]
     # Disclosed attributes would give people away under any defense of the signal alone.
     last = [one for one in defenses if getattr(registry.classes[_name(one)], "protects_attributes", False)]
     defenses = [*last, *({"chain": [one, *last]} if last else one for one in defenses if one not in last)]
@@ -79,6 +81,11 @@ def init(path: str | Path, *, attributes: str | Path | None = None, out: str | P
     findings += [*(f"Guessed: {one}" for one in guess.guessed), *sizing]
     if shown:
         findings.append(f"These would be published beside the signal: {', '.join(shown)}.")
+    if learners:  # whether to withhold some people is the steward's to decide
+        findings.append(
+            f"To try {' or '.join(map(_name, learners))}, add it to `defenses`, and `background: 0.3` to `protocol`. "
+            "It learns from that share of the people, who are then not released."
+        )
     if identifiers:
         findings.append(f"These look like direct identifiers, and are left out: {', '.join(identifiers)}.")
     findings.append(

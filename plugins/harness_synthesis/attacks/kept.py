@@ -27,7 +27,7 @@ class _OnBlocks(Attack):
         return len(outline.channels) >= 3
 
     def describe(self, blocks: Blocks, states: Sequence[Integers]) -> list[Floats]:
-        """Views of one trace, each with numbers of one sort. `states` has the blocks' clusters for each of `_STATES`."""
+        """Views of one trace, each of one sort of number. `states` has its blocks' clusters for each of `_STATES`."""
         raise NotImplementedError
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
@@ -68,7 +68,7 @@ class _OnBlocks(Attack):
 
 
 class KeptLevels(_OnBlocks):
-    """Link probes by their distributions of intensity and cadence, and by their share and level of each kind of block."""
+    """Link probes by their spread of intensity and cadence, and by their share and level of each kind of block."""
 
     name = "kept-levels"
 
@@ -109,4 +109,4 @@ def _level(blocks: Blocks) -> Floats:
 
 
 def _in_places(rows: Floats) -> Floats:
-    return rows[((np.arange(_PLACES) + 0.5) * len(rows) / _PLACES).astype(int)]
+    return rows.take((2 * np.arange(_PLACES) + 1) * len(rows) // (2 * _PLACES), axis=0)

@@ -90,4 +90,4 @@ def _stretched(rows: Floats, count: int) -> Floats:
     """The means over `count` equal parts, where each row lasts equally long."""
     areas, places = np.cumsum(np.vstack([0 * rows[:1], rows]), axis=0), np.linspace(0, len(rows), count + 1)
     parts = [np.diff(np.interp(places, np.arange(len(areas)), column)) for column in areas.T]
-    return np.column_stack(parts) * count / len(rows)
+    return np.asarray(np.column_stack(parts) * count / len(rows))

@@ -61,7 +61,7 @@ class MotionModel:
             rows = np.flatnonzero(kept.classes == number)
             for batch in np.array_split(rows, len(rows) * size // _VALUES_AT_ONCE + 1) if len(rows) else ():
                 for row, made in zip(
-                    batch, self._drawn(style, Kept(*(own[batch] for own in kept)), size, rng), strict=True
+                    batch, self._drawn(style, Kept._make(own[batch] for own in kept), size, rng), strict=True
                 ):
                     made[0] *= kept.enmo[row] / max(np.maximum(made[0, join:][: lengths[row]], 0).mean(), 1e-3)
                     lead, tail = join * before[row], join * after[row]
@@ -115,7 +115,7 @@ class MotionModel:
             np.mean([part[:, 1:].std(axis=0, dtype=np.float64) for part in parts], axis=0),
             postures.mean(axis=0),
             postures.T @ postures / len(postures),
-            blocks.enmo[rows].mean(),
+            np.array(blocks.enmo[rows].mean()),
             np.array(cadence or 0.0),
         )
 

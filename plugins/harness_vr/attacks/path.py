@@ -78,9 +78,8 @@ class VrPath(Attack):
     def _views(self, floor: Floats, seconds: float) -> list[Floats]:
         from scipy.ndimage import gaussian_filter
 
-        cells = np.histogram2d(
-            *floor.clip(self.low, self.high).T, _SIDE, np.column_stack([self.low, self.high + 1e-6])
-        )[0]
+        sides = list(zip(self.low, self.high + 1e-6, strict=True))
+        cells = np.histogramdd(floor.clip(self.low, self.high), _SIDE, sides)[0]
         steps = np.linalg.norm(np.diff(floor, axis=0), axis=1)
         return [
             means_in_parts(floor, 24).ravel(),
