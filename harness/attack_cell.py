@@ -16,10 +16,12 @@ from harness.defend import Defender, Record, comparable, credited, learns, prepa
 from harness.embedding import describe_embedding
 from harness.errors import ContractError, NotApplicable
 from harness.kit.reshaping import at_rate
+from harness.kit.spool import Spool
 from harness.narrow import limited
 from harness.plugin import Attack, Defense
 from harness.probes import cut_probes
 from harness.protocol import CLOCK_WORDS
+from harness.replays import Remade, stub
 from harness.scores import Floats, Integers, Scores
 from harness.sides import by_person
 from harness.split import split, trace_of, traces_of
@@ -55,7 +57,7 @@ class AttackCell(Cell):
         without_probe = sides.unasked.union(set(sides.known) - set(sides.released))
         known = traces_of(store, sides, sides.known, without_probe if reverse else outsiders)
         offered = traces_of(store, sides, sides.released, outsiders if reverse else sides.unasked)
-        background = traces_of(store, sides, sides.background)
+        background = traces_of(store, sides, sides.background) if learns(self.plugin.cls) else {}
         strangers = _strangers(self.strangers, store, known if reverse else offered) if self.strangers else {}
         defender = self.defender(store)
         release = defender.release(offered, "release")
@@ -110,18 +112,26 @@ class AttackCell(Cell):
             if background and learns(type(attack)):
                 prepare(attack, [record for view in self.views(defender, background, "study") for record in view])
             attributes = None
+            traces: Sequence[Trace]
             if self.protocol.gallery == "released":
                 traces = [released[index].trace for index in np.argsort(self._pseudonyms(released))]
                 people = list(range(len(released)))
             else:
-                gallery = [record for view in self.views(defender, known, "replay") for record in view]
+                replays = self.replays(defender, known, "replay") if self.informed else None
+                remade = Remade(replays) if replays and attack.streams and not replays.fit_on_disk else None
+                gallery = (
+                    remade.stubs if remade else [r for view in self.views(defender, known, "replay") for r in view]
+                )
                 # Someone whom every replay suppressed may still be in the release.
                 missing = sorted(set(known) - side_of(gallery))
-                gallery += [Record(known[p], (p,)) for p in missing if comparable(known[p], released[0].trace)]
-                traces, people = credited(gallery)
+                clean = [Record(known[p], (p,)) for p in missing if comparable(known[p], released[0].trace)]
+                traces, people = credited(gallery := gallery + clean)
+                if remade:
+                    traces, remade.extra = remade, [record.trace for record in clean]
                 if any(trace.attributes for trace in known.values()):
                     attributes = KnownAttributes({person: known[person] for person in sorted(set(people))}, gallery)
             columns, numbers = np.unique(people, return_inverse=True)
+            self.seed_globals()  # whether or not the replays were made in this cell
             attack.fit(traces, numbers)
             _latest[key] = Fitted(attack, columns.tolist(), attributes)
         self.seed_globals()
@@ -156,7 +166,7 @@ class AttackCell(Cell):
         replays: list[Record] = []
         for records in (view for side in sides for view in self.views(defender, side, "replay")):
             # Their attributes are all that is needed later.
-            replays += [Record(t.replace(values=t.values[:1].copy(), segments=()), own) for t, own in records]
+            replays += map(stub, records)
             cut = [(r.people, *probe) for r in records for probe in cut_probes(r.trace, self.protocol.probe).items()]
             cut = [cut[index] for index in rng.permutation(len(cut))]
             rows = (row for _, table in _score(attack, [trace for _, _, trace in cut], len(released)) for row in table)
@@ -180,7 +190,8 @@ class AttackCell(Cell):
         return np.random.default_rng(derive_seed(self.seed, "pseudonyms")).permutation(len(released))
 
     def _shuffled_probes(self, records: Sequence[Record]) -> list[Record]:
-        probes = [Record(t, r.people) for r in records for t in cut_probes(r.trace, self.protocol.probe).values()]
+        keep = Spool()
+        probes = [Record(t, r.people) for r in records for t in cut_probes(r.trace, self.protocol.probe, keep).values()]
         return shuffled(probes, np.random.default_rng(derive_seed(self.seed, "probes")))
 
 

@@ -5,10 +5,10 @@ import json
 import pickle
 import random
 import sys
-import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,6 +22,7 @@ from harness.defend import Defender, Record, comparable, learns, narrowed, requi
 from harness.errors import NotApplicable
 from harness.plugin import Plugin
 from harness.protocol import Protocol
+from harness.replays import Replays
 from harness.spec import Chain, Spec
 from harness.store import Store
 from harness.trace import Trace
@@ -68,8 +69,16 @@ class Cell:
 
     @property
     def group(self) -> str:
-        """Cells of one group can share work, if one worker takes them in turn."""
+        """Cells of one group can share most of their work, if one worker takes them in turn."""
         return self.key
+
+    @cached_property
+    def groups(self) -> tuple[str, ...]:
+        """Its group, and then that of all cells which meet the same release and replays."""
+        protocol = vars(self.protocol) | {"probe": self.protocol.shows_count}
+        return self.group, digest(
+            self.store.name, self.strangers and self.strangers.name, protocol, self.seed, self.chain.key
+        )
 
     def _digest(self, *parts: object, without: tuple[str, ...]) -> str:
         unused = (*_USED_BY_METRICS_ONLY, "replays", "infer", *without)
@@ -114,13 +123,19 @@ class Cell:
             raise NotApplicable("the defense changes the kind of data, so only an informed attacker can compare it")
         return own
 
+    def replays(self, defender: Defender, side: Mapping[int, Trace], purpose: str) -> Replays:
+        key = self.groups[-1], self.protocol.replays, purpose, *side
+        return Replays.shared(key, defender, side, self.protocol.replays, purpose)
+
     def views(
         self, defender: Defender, side: Mapping[int, Trace], purpose: str, most: int | None = None
     ) -> Iterator[list[Record]]:
         """The attacker's own data as it uses it: clean, or put through the defense several times."""
-        if self.informed:
-            return defender.replays(side, min(self.protocol.replays, most or self.protocol.replays), purpose)
-        return iter([[Record(trace, (person,)) for person, trace in side.items()]])
+        if not self.informed:
+            return iter([[Record(trace, (person,)) for person, trace in side.items()]])
+        if purpose == "study":  # it would displace the replays that the next cell can use
+            return iter(Replays(defender, side, self.protocol.replays, purpose))
+        return islice(self.replays(defender, side, purpose), most)
 
     def seed_globals(self) -> None:
         """For plugins that draw from the global generators: no figure may depend on which cell ran before."""
@@ -161,7 +176,7 @@ def _read(path: Path) -> Outcome | None:
         with path.open("rb") as stream, np.load(stream) as file:
             arrays = dict(file)
         status, note, facts = json.loads(arrays.pop("head").item())
-    except OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile:
+    except Exception:  # damage can make the reader of a zip file raise nearly anything
         return None
     return Outcome(status, note, facts, arrays)
 

@@ -50,6 +50,9 @@ def run_command(
     scenario: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A bundled scenario or a YAML file.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write; by default results/NAME.")] = None,
     jobs: Jobs = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run cells on this Dask scheduler; `local` starts one.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Replace the scenario's seed.")] = None,
     changes: Changes = None,
     plugin: Plugins = None,
@@ -72,6 +75,7 @@ def run_command(
             scenario,
             out=out,
             jobs=jobs,
+            cluster=cluster,
             seed=seed,
             set=dict(map(_change, changes or ())),
             plugins=plugin or (),
@@ -137,6 +141,21 @@ def list_command(plugin: Plugins = None) -> None:
     from harness.registry import discover
 
     print_listing(discover(plugin or ()), Console())
+
+
+@app.command("cache")
+def cache_command(clear: Annotated[bool, typer.Option("--clear", help="Delete what it holds.")] = False) -> None:
+    """Show where the cache is and how large, or clear it. It holds personal data."""
+    from harness.cache import PARTS, cache_root, cache_sizes, clear_cache
+
+    sizes = cache_sizes()
+    if clear:
+        clear_cache()
+        _show(f"Cleared {(sum(sizes.values()) - sum(cache_sizes().values())) / 1e6:,.1f} MB from {cache_root()}")
+        return
+    _show(f"{cache_root()} holds {sum(sizes.values()) / 1e6:,.1f} MB. It is personal data; --clear deletes it.")
+    for name, size in sizes.items():
+        _show(f"{size / 1e6:12,.1f} MB  {name:7} {PARTS[name]}")
 
 
 @app.command("new")

@@ -1,8 +1,7 @@
 """Putting a side through a chain of defenses, and keeping track of who is in each released record."""
 
-import hashlib
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,12 +11,12 @@ from harness.cache import derive_seed
 from harness.errors import ContractError, NotApplicable
 from harness.fingerprint import Origins
 from harness.kit.noise import SecureGenerator
+from harness.kit.spool import Spool
 from harness.plugin import Defense, Guarantee, Learner, Plugin
 from harness.spec import Chain
 from harness.trace import Trace
 
 FOLDS = 5
-_SAME_REPLAYS = 3  # show that a defense which draws nothing does not depend on the order of people either
 
 
 Labels = Mapping[int, Sequence[str | None]]  # by person and recording
@@ -47,7 +46,13 @@ class Defender:
                 prepare(defense, self.release(background, "background").records, labels)
             self.steps.append(defense)
 
-    def release(self, side: Mapping[int, Trace], purpose: str, rng: np.random.Generator | None = None) -> Release:
+    def release(
+        self,
+        side: Mapping[int, Trace],
+        purpose: str,
+        rng: np.random.Generator | None = None,
+        spool: Spool | None = None,
+    ) -> Release:
         """Each `purpose` has randomness of its own, so that no replay shares noise with the real release."""
         rng = rng or np.random.default_rng(derive_seed(self.seed, "noise", purpose))
         records = [Record(side[person], (person,)) for person in sorted(side)]
@@ -67,7 +72,8 @@ class Defender:
             draws = getattr(rng, "safe_draws", 0)
             if (made := defense.apply(traces, rng)) is None:
                 raise ContractError(f"defense '{defense.name}' returned nothing; `apply` must yield traces")
-            records = [_record(trace, records, origins, defense) for trace in made]
+            keep = spool if spool and defense is self.steps[-1] else Spool()
+            records = [_record(trace, records, origins, defense, keep) for trace in made]
             if isinstance(rng, SecureGenerator) and guarantees[promised:] and guarantees[-1]:
                 rng.unsafe_promises += rng.safe_draws == draws
             is_random |= (rng.bit_generator.state, repr(rng.bit_generator.seed_seq)) != state
@@ -80,21 +86,6 @@ class Defender:
         for defense in self.steps:
             side = {p: defense.convert(trace) if accepts(defense, trace.kind) else trace for p, trace in side.items()}
         return dict(side)
-
-    def replays(self, side: Mapping[int, Trace], count: int, purpose: str) -> Iterator[list[Record]]:
-        """The attacker's own runs of the defense, without those that repeat an earlier one."""
-        seen = set()
-        for number in range(count):
-            release = self.release(side, f"{purpose} {number}")
-            content = hashlib.sha256()
-            for trace, people in release.records:
-                content.update(repr((people, trace.rate, trace.segments, trace.attributes)).encode())
-                content.update(trace.values.data)
-            if content.digest() not in seen:
-                seen.add(content.digest())
-                yield release.records
-            elif len(seen) == 1 and number >= _SAME_REPLAYS - 1 and not release.is_random:
-                return
 
 
 def learns(cls: type[Learner]) -> bool:
@@ -153,7 +144,10 @@ def narrowed(side: Mapping[int, Trace], released: Trace) -> dict[int, Trace]:
     if not set(released.channels) < set(own) or released.channels[0] == "0":  # unnamed channels count from 0
         return dict(side)
     kept = [own.index(name) for name in released.channels]
-    return {p: trace.replace(values=trace.values[:, kept], channels=released.channels) for p, trace in side.items()}
+    keep = Spool()
+    return {
+        p: keep(trace.replace(values=trace.values[:, kept], channels=released.channels)) for p, trace in side.items()
+    }
 
 
 def comparable(one: Trace, other: Trace) -> bool:
@@ -169,7 +163,7 @@ def require_kind(plugin: Plugin | type[Plugin], trace: Trace) -> None:
         raise NotApplicable(f"'{plugin.name}' does not take data of the kind '{trace.kind}'")
 
 
-def _record(trace: object, inputs: Sequence[Record], origins: Origins | None, defense: Defense) -> Record:
+def _record(trace: object, inputs: Sequence[Record], origins: Origins | None, defense: Defense, keep: Spool) -> Record:
     if not isinstance(trace, Trace) or not trace.sources or not all(0 <= i < len(inputs) for i in trace.sources):
         raise ContractError(
             f"defense '{defense.name}' must yield traces made from its input by replace, select, map_segments or "
@@ -178,7 +172,7 @@ def _record(trace: object, inputs: Sequence[Record], origins: Origins | None, de
     # Someone whose samples went out under another's name is in that record, whatever the defense says.
     people = side_of([inputs[index] for index in trace.sources.union(origins.of(trace.values) if origins else ())])
     # A copy, since the defense may reuse its buffer, or yield views of one array that holds everyone in order.
-    return Record(trace.replace(values=trace.values.copy(), sources=frozenset()), tuple(sorted(people)))
+    return Record(keep(trace.replace(sources=frozenset())), tuple(sorted(people)))
 
 
 def _promise(defense: Defense, traces: Sequence[Trace], *, first: bool) -> Guarantee | None:

@@ -13,7 +13,7 @@ from typing import Any
 from harness.plan import Plan
 from harness.plugin import Dataset, Plugin
 from harness.registry import Registry, role_of
-from harness.report.wording import about_donors, listed, parameters, percent
+from harness.report.wording import about_donors, any_of, parameters, percent
 from harness.results import Data, Results, Standing
 from harness.settings import Setting
 from harness.sides import typical_seconds
@@ -91,7 +91,7 @@ def describe_findings(undefended: Standing, results: Results) -> list[str]:
         )
     for one in results.boards[0].standings:
         if one.lost and one.risk and one.utility and one.utility.value >= USELESS:
-            notes.append(f"A release under {one.label} is no longer good for {listed(one.lost)}.")
+            notes.append(f"A release under {one.label} is no longer good for {any_of(one.lost)}.")
         if one.donors:
             notes.append(f"{one.label}: {about_donors(one.donors)}")
     if results.pictures:

@@ -11,8 +11,7 @@ from harness.errors import NotApplicable
 from harness.membership_cell import halves, play
 from harness.metrics.membership import resampled_roc
 from harness.plugin import DonorAttack
-from harness.sides import in_days
-from harness.split import set_aside, trace_of
+from harness.split import set_aside, traces_by_person, whole
 from harness.status import progress
 from harness.store import Store
 
@@ -29,10 +28,8 @@ class DonorCell(Cell):
         rng = np.random.default_rng(derive_seed(self.seed, "donors"))
         people = np.sort(rng.permutation(sorted(background))[:_CANDIDATES])
         everyone = set_aside(store, self.protocol, self.seed)[1]
-        clean = {
-            person: trace_of(store, in_days(everyone[person], store.rate), frozenset(), one_sitting=False)
-            for person in rng.permutation(sorted(everyone))[:_RELEASED_PEOPLE].tolist()
-        }
+        some = {person: everyone[person] for person in rng.permutation(sorted(everyone))[:_RELEASED_PEOPLE].tolist()}
+        clean = traces_by_person(store, whole(store, some), frozenset())
         inside, releases = halves(len(people), _RELEASES, derive_seed(self.seed, "halves")), []
         for number, own in enumerate(inside):
             donors = {person: trace for person, trace in background.items() if person not in people[~own]}

@@ -10,8 +10,14 @@ from harness.trace import Samples
 STRETCH = 32  # samples in one hash
 COPIED = 2  # matching hashes that make a copy
 _KEEP_ONE_IN = 16
+_MOST_HASHES = 1 << 22
 _CHUNK = 1 << 16
 _ODD = np.uint32(0x9E3779B1)
+
+
+def thinning(samples: int) -> int:
+    """A mask for hashes, of which those without these bits are kept: all, until there would be millions."""
+    return (1 << (samples // _KEEP_ONE_IN // _MOST_HASHES).bit_length()) - 1
 
 
 def fingerprints(values: Samples) -> NDArray[np.int64]:
@@ -41,7 +47,8 @@ class Origins:
     """Tells which of some arrays another one has copied stretches of."""
 
     def __init__(self, arrays: Sequence[Samples]) -> None:
-        own = [fingerprints(values)[:, 1] for values in arrays]
+        mask = thinning(sum(map(len, arrays)))
+        own = [hashes[hashes & mask == 0] for hashes in (fingerprints(values)[:, 1] for values in arrays)]
         hashes, first, counts = np.unique(np.concatenate(own), return_index=True, return_counts=True)
         rare = counts == 1  # what recurs is a machine's pattern, and nobody's own
         self.hashes = hashes[rare]

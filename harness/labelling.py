@@ -18,7 +18,7 @@ class Labelling:
     task: Spec[Task]
     labelled: Path
     unlabelled: Path
-    group = ""
+    groups = ()
 
     @property
     def specs(self) -> list[Spec[Plugin]]:

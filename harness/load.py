@@ -2,63 +2,29 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
+from typing import Any, cast
 
-from harness.attribute_table import AttributeJoin, ByPerson
 from harness.cache import cache_folder, digest, write_atomically
 from harness.defend import accepts
 from harness.document import Key
 from harness.errors import InputError
 from harness.labelling import Labelling
-from harness.plugin import Dataset, Defense, Plugin, Recording
+from harness.loading import Loading, Step
+from harness.plugin import Dataset, Plugin
+from harness.process import Failure
 from harness.scenario import Reader, Scenario
-from harness.shrinking import reduced, subsampled
 from harness.spec import Spec
-from harness.store import Store, natural_order, open_store, write_store
-from harness.workers import Failure, Workers
+from harness.store import Store, open_store, workplace
+from harness.workers import Job, Workers
 
 log = logging.getLogger("harness")
 
 
-@dataclass(frozen=True)
-class Loading:
-    dataset: Spec[Dataset]
-    reduce: Spec[Defense] | None = None
-    subsample: Mapping[str, float] | None = None
-    group = ""
-
-    @property
-    def specs(self) -> list[Spec[Plugin]]:
-        return [self.dataset, *([self.reduce] if self.reduce else [])]
-
-    def __call__(self, names: list[str] | None = None) -> tuple[Path, list[str], list[str]]:
-        """The store's folder, notes for the report, and warnings for the terminal. `names` gets its people's."""
-        warnings: list[str] = []
-        reducer = self.reduce.build(0) if self.reduce else None
-
-        def items() -> Iterator[Recording | str]:
-            for item in self.dataset.build(0).load():
-                if isinstance(item, Warning):
-                    warnings.append(str(item))
-                elif isinstance(item, str) or not reducer:
-                    yield item
-                elif not accepts(reducer, item.trace.kind):
-                    raise InputError(f"`reduce`: '{reducer.name}' does not take data of the kind '{item.trace.kind}'.")
-                elif smaller := reduced(item, reducer):
-                    yield smaller
-
-        def amend(people: ByPerson) -> None:
-            if join:
-                join.add_to(people)
-            if names is not None:
-                names.extend(sorted(people, key=natural_order))
-
-        join = AttributeJoin(self.dataset.attributes) if self.dataset.attributes else None
-        taken = subsampled(items(), self.subsample) if self.subsample else items()
-        folder, notes = write_store(taken, self.dataset.name, amend)
-        return (folder, notes + join.notes, warnings + join.warnings) if join else (folder, notes, warnings)
+_PIECES_A_WORKER = 4
 
 
 @dataclass(frozen=True)
@@ -96,20 +62,34 @@ def load(scenario: Scenario, reader: Reader, workers: Workers) -> Loaded:
             log.warning("%s", warning)
         return store, notes
 
+    def done(jobs: Sequence[Job], place: Key) -> list[Any]:
+        outcomes = {}
+        for job, outcome in workers.run(jobs, scenario.bounds):
+            if isinstance(outcome, Failure):
+                if outcome.is_bad_input:
+                    raise scenario.document.error(place, outcome.message)
+                name = job.specs[0].name
+                raise InputError(f"'{name}' could not give its data: {outcome.message} ({outcome.note}).")
+            outcomes[id(job)] = outcome
+        return [outcomes[id(job)] for job in jobs]
+
+    def spread(job: Loading, place: Key) -> Any:
+        [parts], most = done([Step(job, "divide")], place), _PIECES_A_WORKER * len(workers.pool.workers())
+        with workplace() as folder:
+            shares = batched(parts, len(parts) // most + 1, strict=False)
+            written = done([Step(job, "write", (folder, share)) for share in shares], place)
+            return done([Step(job, "join", (written,))], place)[0]
+
     def made(job: Loading | Labelling, index: Path | None, place: Key) -> tuple[Store, list[str], list[str]]:
-        [(_, outcome)] = workers.run([job], scenario.timeout)
-        if isinstance(outcome, Failure):
-            if outcome.is_bad_input:
-                raise scenario.document.error(place, outcome.message)
-            raise InputError(f"'{job.specs[0].name}' could not give its data: {outcome.message} ({outcome.note}).")
-        folder, notes, warnings = outcome
+        divides = isinstance(job, Loading) and job.is_divisible
+        folder, notes, warnings = spread(cast(Loading, job), place) if divides else done([job], place)[0]
         if index:
             write_atomically(index, json.dumps([folder.name, notes, warnings]).encode())
         return Store(folder), notes, warnings
 
     def dataset(own: Loading, *place: str) -> tuple[Store, list[str]]:
         # Only of one that lists its files do we know all that it reads.
-        key = digest([spec.key for spec in own.specs], own.subsample, sources.of_module("harness.shrinking"))
+        key = digest([spec.key for spec in own.specs], own.subsample, sources.of_module(Loading.__module__))
         return stored(own, key if own.dataset.cls.files is not Plugin.files else None, place)
 
     store, notes = dataset(job, "dataset")
@@ -136,7 +116,7 @@ def load(scenario: Scenario, reader: Reader, workers: Workers) -> Loaded:
 def _indexed(index: Path) -> tuple[Store, list[str], list[str]] | None:
     try:
         name, notes, warnings = json.loads(index.read_bytes())
-    except OSError, ValueError:
+        store = open_store(cache_folder("stores") / name)
+    except OSError, ValueError, TypeError:
         return None
-    store = open_store(cache_folder("stores") / name)
     return (store, notes, warnings) if store else None

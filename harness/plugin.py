@@ -1,5 +1,6 @@
 """The four kinds of plugin. This file, `trace.py` and `models.py` are the whole API that plugin authors meet."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -131,12 +132,31 @@ class Dataset(Plugin):
         """Its parameters for this file or folder, if that is of its format. Raises InputError where it is unclear."""
         return None
 
+    def parts_to_load(self) -> Sequence[Any]:
+        """To load on several workers: picklable pieces of the work, such as files. Then define `load_part`."""
+        raise NotImplementedError
+
+    def load_part(self, part: Any) -> Iterable[Recording | str | Warning | Counter[str]]:
+        """As `load`. Counters are summed over all parts, and become notes."""
+        raise NotImplementedError
+
     def load(self) -> Iterable[Recording | str | Warning]:
         """Yield recordings of one rate, kind, units and channels.
 
         A string is a note for the report: counts only. A `UserWarning` goes to the terminal alone, and may name files.
         """
-        raise NotImplementedError
+        counts = Counter[str]()
+        for part in self.parts_to_load():
+            for item in self.load_part(part):
+                if isinstance(item, Counter):
+                    counts.update(item)
+                else:
+                    yield item
+        yield from as_notes(counts)
+
+
+def as_notes(counts: Counter[str]) -> list[str]:
+    return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 
 class Learner(Plugin):
@@ -151,6 +171,7 @@ class Attack(Learner):
     splits: ClassVar[Sequence[str] | None] = None  # the protocol splits it is meant for; None for any
     fit_seconds: ClassVar[float] = 0.0  # of a training that is slow on any data, for the time that `init` states
     reads_samples: ClassVar[bool] = True  # false if it looks only at what comes with them
+    streams: ClassVar[bool] = False  # true if `fit` reads the gallery in order and keeps no trace; see docs/scale.md
     is_baseline: ClassVar[bool] = False  # true to run wherever it `suits`, even if the scenario does not name it
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:

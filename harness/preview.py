@@ -6,13 +6,13 @@ from harness.description import describe_data, describe_plan
 from harness.load import load
 from harness.plan import Selection, make_plan
 from harness.scenario import Reader
-from harness.workers import Workers
+from harness.workers import LocalPool, Workers
 
 
 def preview(reader: Reader) -> Iterator[str]:
     """It loads the data, since the plan depends on it."""
     scenario = reader.read()
-    with Workers(1, reader.registry.files) as workers:
+    with Workers(LocalPool(None, reader.registry.files)) as workers:
         loaded = load(scenario, reader, workers)
     plan, data = make_plan(scenario, Selection(), reader, loaded), describe_data(scenario.dataset, loaded.store)
     people = f"{data.people:,} {'simulated ' * data.simulated}people"

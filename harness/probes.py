@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from harness.kit.spool import Spool
 from harness.trace import Segment, Trace
 
 
-def cut_probes(trace: Trace, probe: str | float) -> dict[int, Trace]:
+def cut_probes(trace: Trace, probe: str | float, keep: Spool | None = None) -> dict[int, Trace]:
     """A trace's probes, under numbers that match between replays. A trace under the set length is one probe."""
     if probe == "person":
         return {0: trace}
@@ -23,7 +24,8 @@ def cut_probes(trace: Trace, probe: str | float) -> dict[int, Trace]:
                 stop = min(segment.stop, start - start % length + length)
                 parts[start // length].append(_narrowed(segment, start, stop, trace.rate))
                 start = stop
-    return {number: trace.select(_renumbered(segments)) for number, segments in parts.items()}
+    keep = keep or Spool()
+    return {number: keep(trace.select(_renumbered(segments))) for number, segments in parts.items()}
 
 
 def _narrowed(segment: Segment, start: int, stop: int, rate: float) -> Segment:

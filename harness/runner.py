@@ -17,6 +17,7 @@ from harness.analyses import Analyst
 from harness.board import Tables
 from harness.cell import Cell, Outcome
 from harness.choice import with_choices_made
+from harness.cluster import LOCAL, ClusterPool
 from harness.cohort_board import CohortTables
 from harness.defend import learns
 from harness.description import (
@@ -38,6 +39,7 @@ from harness.membership_board import MembershipTables
 from harness.model_verdict import model_advice
 from harness.plan import Selection, check_selection, make_plan
 from harness.plugin import Learner, Plugin
+from harness.process import Bounds, Failure
 from harness.recipe import recipe_of
 from harness.registry import discover
 from harness.results import Results
@@ -45,7 +47,7 @@ from harness.scenario import Reader, Scenario
 from harness.steward.private import require_private_place, write_exposed
 from harness.steward.summary import summarise
 from harness.verdict import recommended, verdict
-from harness.workers import Failure, Workers
+from harness.workers import LocalPool, Workers
 
 log = logging.getLogger("harness")
 
@@ -66,6 +68,7 @@ def run(
     *,
     out: str | Path | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     seed: int | None = None,
     set: Mapping[str, Any] | None = None,
     plugins: Iterable[str | Path | type[Plugin]] = (),
@@ -88,7 +91,9 @@ def run(
         reader.document.mark(("seed",), "--seed")
     if exposed:
         require_private_place(Path(exposed), Path(out) if out else None, "--exposed")
-    done = run_reader(reader, out=out, jobs=jobs, add=add, attacks=attacks, defenses=defenses, progress=progress)
+    done = run_reader(
+        reader, out=out, jobs=jobs, cluster=cluster, add=add, attacks=attacks, defenses=defenses, progress=progress
+    )
     if exposed:
         write_exposed(Path(exposed), done)
     return done.results
@@ -99,6 +104,7 @@ def run_reader(
     *,
     out: str | Path | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     add: Sequence[str] = (),
     attacks: Sequence[str] = (),
     defenses: Sequence[str] = (),
@@ -114,13 +120,17 @@ def run_reader(
     if out is not None:
         require_writable(Path(out))
 
-    with Workers(jobs, registry.files) as workers, _progress_bar(progress) as bar:
+    if cluster is not None and jobs and cluster != LOCAL:
+        raise InputError("--jobs is for this machine. A cluster runs one cell on each thread of its workers.")
+    pool = LocalPool(jobs, registry.files) if cluster is None else ClusterPool(cluster, jobs, registry.files)
+
+    with Workers(pool) as workers, _progress_bar(progress) as bar:
         line = bar.add_task("Loading", total=None)
         loaded = load(wanted, reader, workers)
         store, strangers = loaded.store, loaded.strangers
         if data and store.digest != data:
             raise reader.document.error(("dataset",), f"the data here has the digest {store.digest}, and not {data}.")
-        work = _Work(workers, wanted.timeout, partial(bar.update, line))
+        work = _Work(workers, wanted.bounds, partial(bar.update, line))
         wanted, choices = with_choices_made(wanted, selection, reader, loaded, partial(work.do, "Choosing settings"))
         plan = make_plan(wanted, selection, reader, loaded)
         work.do("Attacking and measuring", plan.cells)
@@ -177,8 +187,8 @@ def run_reader(
 class _Work:
     """The outcome of every cell that the run has needed so far, from the cache or from the workers."""
 
-    def __init__(self, workers: Workers, timeout: float | None, show: Callable[..., None]) -> None:
-        self.workers, self.timeout, self.show = workers, timeout, show
+    def __init__(self, workers: Workers, bounds: Bounds, show: Callable[..., None]) -> None:
+        self.workers, self.bounds, self.show = workers, bounds, show
         self.outcomes: dict[str, Outcome] = {}
         self.failures: set[str] = set()
         self.reported: set[Failure] = set()
@@ -193,7 +203,7 @@ class _Work:
             self.show(description=description, total=len(cells), completed=before + self.computed + part)
 
         advance(0)
-        for cell, failure in self.workers.run(waiting, self.timeout, advance):
+        for cell, failure in self.workers.run(waiting, self.bounds, advance):
             outcome = self.outcomes[cell.key] = _outcome(cell, failure)
             self.computed += 1
             if outcome.status == "failed":

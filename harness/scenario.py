@@ -16,6 +16,7 @@ from harness.document import MAX_BYTES, Document, Key, parse
 from harness.errors import InputError, did_you_mean
 from harness.parameters import parameters_of, refuse_too_many, sweep
 from harness.plugin import Attack, Dataset, Task
+from harness.process import Bounds
 from harness.protocol import Protocol
 from harness.registry import Registry
 from harness.source import Sources
@@ -30,6 +31,7 @@ class Options:
     name: str = ""
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
     timeout: Annotated[float, Field(gt=0)] | None = None
+    memory: Annotated[float, Field(gt=0)] | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Scenario:
     tasks: list[Spec[Task]] | None
     limits: dict[str, float]
     seeds: list[int]
-    timeout: float | None
+    bounds: Bounds
     analyses: Analyses
     strangers: Spec[Dataset] | None
     labeller: tuple[Spec[Task], Spec[Dataset]] | None  # a task, and the labelled data that it learns from
@@ -181,7 +183,7 @@ class Reader:
             tasks=tasks,
             limits={word: value for word, value in limits.items() if value is not None},
             seeds=list(range(seed, seed + options.repeats)),
-            timeout=options.timeout,
+            bounds=Bounds(options.timeout, options.memory),
             analyses=analyses,
             strangers=strangers,
             labeller=self._labeller(data["labeller"]) if data.get("labeller") else None,

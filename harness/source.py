@@ -14,6 +14,7 @@ import cloudpickle
 from harness.cache import digest
 
 _CORE = Path(__file__).parent
+_HALF = 16  # of a digest: the first half stands for code, and the second for this installation of its libraries
 
 
 class Sources:
@@ -30,9 +31,9 @@ class Sources:
             imports = [
                 (0, word) for word in words if all(map(str.isidentifier, word.split("."))) and word != "__main__"
             ]
-            return digest(hashlib.sha256(pickled).hexdigest(), self._follow([], imports, {"harness"}))
+            return _joined(hashlib.sha256(pickled).hexdigest(), [self._follow([], imports, {"harness"})])
         modules = [base.__module__ for base in cls.__mro__ if not _is_standard(base.__module__)]
-        return digest(cls.__qualname__, [self.of_module(module) for module in dict.fromkeys(modules)])
+        return _joined(cls.__qualname__, [self.of_module(module) for module in dict.fromkeys(modules)])
 
     def of_module(self, name: str) -> str:
         """Covers its own package, the kit and loose files by content, and other libraries by their installation."""
@@ -41,6 +42,7 @@ class Sources:
     def _follow(self, files: list[Path], imports: list[tuple[int, str]], own: set[str]) -> str:
         seen = {_CORE / "__init__.py"}  # that one leads to reports, which change no score
         parts: set[str] = set()
+        libraries: set[str] = set()
 
         def visit(file: Path) -> None:
             if file not in seen:
@@ -57,20 +59,29 @@ class Sources:
                 elif _is_standard(top) or not (origin := _origin(top)):
                     continue
                 elif top not in own and _holds_libraries(origin.parents[origin.stem == "__init__"]):
-                    parts.add(f"{top} {origin.stat().st_size} {origin.stat().st_mtime_ns}")
+                    libraries.add(f"{top} {origin.stat().st_size} {origin.stat().st_mtime_ns}")
                 else:
                     files.extend(_files(origin.parent if origin.stem == "__init__" else origin.with_suffix(""), inner))
 
         follow(imports, Path())
         while files:
             visit(files.pop())
-        return digest(sorted(parts))
+        return digest(sorted(parts))[:_HALF] + digest(sorted(libraries))[:_HALF]
 
     def _content_and_imports(self, file: Path) -> tuple[str, list[tuple[int, str]]]:
         if file not in self._read:
             source = file.read_bytes()
             self._read[file] = hashlib.sha256(source).hexdigest(), _imports(source) if file.suffix == ".py" else []
         return self._read[file]
+
+
+def _joined(name: str, digests: list[str]) -> str:
+    return digest(name, [one[:_HALF] for one in digests])[:_HALF] + digest([one[_HALF:] for one in digests])[:_HALF]
+
+
+def same_code(cls: type, source: str) -> bool:
+    """Whether the class is the one with that digest, on a machine that may have installed its libraries by itself."""
+    return Sources().of_class(cls)[:_HALF] == source[:_HALF]
 
 
 def is_unsaved(cls: type) -> bool:

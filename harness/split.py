@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from harness.cache import derive_seed
 from harness.days import across_days, worn
 from harness.errors import InputError, did_you_mean
 from harness.fingerprint import COPIED, STRETCH, places_in
+from harness.kit.spool import IN_MEMORY, Spool
 from harness.narrow import as_day, day_share, limited, livelier
 from harness.protocol import CLOCK_WORDS, Protocol
 from harness.resampling import development_people
@@ -98,7 +100,7 @@ def split(store: Store, protocol: Protocol, seed: int) -> Split:
     one_wear = any(own[0].session == known[person][-1].session for person, own in released.items())
     continues = one_wear and not (protocol.by_days and protocol.weekdays)
     withheld = CLOCK_WORDS if name != "cross-session" else ("weekday",) if continues else ()
-    background = {person: in_days(bouts, store.rate) for person, bouts in _labelled(background, wanted).items()}
+    background = whole(store, _labelled(background, wanted))
     disclosed = protocol.disclosed.difference(withheld)
     unscored = eligible - len(released)
     names = {name for own in store.attributes for name in own}
@@ -122,8 +124,10 @@ def set_aside(store: Store, protocol: Protocol, seed: int) -> tuple[Side, Side]:
     return {person: others.pop(person) for person in sorted(chosen)}, others
 
 
-def trace_of(store: Store, bouts: Sequence[Bout], disclosed: frozenset[str], *, one_sitting: bool) -> Trace:
-    """One person's bouts as a trace. It is a copy, so nothing in it leads back to the store."""
+def trace_of(
+    store: Store, bouts: Sequence[Bout], disclosed: frozenset[str], *, one_sitting: bool, spool: Spool | None = None
+) -> Trace:
+    """One person's bouts as a trace. It is a copy, so that nothing leads back to the store, unless that is large."""
     segments: list[Segment] = []
     sessions: dict[tuple[str, int | None], int] = {}
     end: float | None = None
@@ -139,15 +143,33 @@ def trace_of(store: Store, bouts: Sequence[Bout], disclosed: frozenset[str], *, 
             weekday = int(time // DAY % 7) if bout.clock == "dated" and "weekday" in disclosed else None
             segments.append(Segment(row, row + stop - start, session, recording, gap, time_of_day, weekday))
             row, end, previous = row + stop - start, time + (stop - start) / store.rate, session
-    values = np.concatenate([np.asarray(store.values[start:stop]) for bout in bouts for start, stop, _ in bout.spans])
+    spans = [span for bout in bouts for span in bout.spans]
+    if store.values.nbytes > IN_MEMORY and all(one.stop == following.start for one, following in pairwise(spans)):
+        values = store.values[spans[0].start : spans[-1].stop]
+    else:
+        values = (spool or Spool()).joined([store.values[start:stop] for start, stop, _ in spans])
     attributes = {name: value for name, value in store.attributes[bouts[0].person].items() if name in disclosed}
-    return Trace(values, store.rate, store.kind, store.units, store.channels, tuple(segments), attributes)
+    return Trace(
+        values, store.rate, store.kind, store.units, store.channels, tuple(segments), attributes, _checked=values
+    )
 
 
 def traces_of(store: Store, sides: Split, side: Side, without: frozenset[int] = frozenset()) -> dict[int, Trace]:
     """One of a split's sides as attacks may see it, by person."""
-    one_sitting, people = sides.name == "temporal", sorted(set(side) - without)
-    return {person: trace_of(store, side[person], sides.disclosed, one_sitting=one_sitting) for person in people}
+    side = {person: side[person] for person in sorted(set(side) - without)}
+    return traces_by_person(store, side, sides.disclosed, one_sitting=sides.name == "temporal")
+
+
+def traces_by_person(
+    store: Store, side: Side, disclosed: frozenset[str], *, one_sitting: bool = False
+) -> dict[int, Trace]:
+    spool = Spool()
+    return {p: trace_of(store, bouts, disclosed, one_sitting=one_sitting, spool=spool) for p, bouts in side.items()}
+
+
+def whole(store: Store, side: Side) -> Side:
+    """Whole recordings, as a defense sees them outside a split."""
+    return {person: in_days(bouts, store.rate) for person, bouts in side.items()}
 
 
 def refuse_shared_samples(store: Store, sides: Split) -> None:

@@ -1,13 +1,15 @@
 """Loaded data: one memory-mapped array of samples, and a table of whose they are."""
 
+import copy
 import hashlib
 import json
 import math
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -18,11 +20,14 @@ from numpy.typing import NDArray
 
 from harness.cache import cache_folder, digest
 from harness.errors import InputError
-from harness.fingerprint import fingerprints
+from harness.fingerprint import fingerprints, thinning
+from harness.kit.spool import mapped
 from harness.plugin import Recording
 from harness.trace import Samples
 
 _MONDAY = datetime(2001, 1, 1)  # dated times count from here, so that whole days give the weekday
+_VALUES, _MARKS, _TABLE, _SEAL = "values.f32", "fingerprints.i64", "table.json", "seal"
+_AT_ONCE = 1 << 20
 _SIGNAL = ("rate", "kind", "units", "channels")
 
 Amend = Callable[[dict[str, dict[str, str | float]]], None]  # changes people's attributes while they still have names
@@ -75,7 +80,7 @@ class Store:
     """People are numbered in the order of their names, which the store does not keep."""
 
     def __init__(self, folder: Path) -> None:
-        table = json.loads((folder / "table.json").read_bytes())
+        table = json.loads((folder / _TABLE).read_bytes())
         self.folder = folder
         self.digest = folder.name
         self.rate: float = table["rate"]
@@ -90,75 +95,132 @@ class Store:
         ]
         self.labels = sorted({bout.label for bout in self.bouts if bout.label is not None})
         shape = sum(bout.length for bout in self.bouts), len(self.channels)
-        self.values: Samples = np.memmap(folder / "values.f32", np.float32, "r", shape=shape)
+        with (folder / _VALUES).open("rb") as file:
+            self.values: Samples = mapped(file).reshape(shape)
 
     @cached_property
     def fingerprints(self) -> NDArray[np.int64]:
         """Two rows: positions in order, and the hash of the stretch that starts at each."""
-        return np.fromfile(self.folder / "fingerprints.i64", np.int64).reshape(-1, 2).T.copy()
+        mask, kept = thinning(len(self.values)), [np.empty((0, 2), np.int64)]
+        with (self.folder / _MARKS).open("rb") as file:
+            while len(pairs := np.fromfile(file, np.int64, _AT_ONCE).reshape(-1, 2)):
+                kept.append(pairs[pairs[:, 1] & mask == 0])
+        return np.concatenate(kept).T.copy()
+
+
+@dataclass
+class Piece:
+    """Some recordings on their way into a store. Names stay in here, and never reach the folder."""
+
+    folder: Path
+    signal: dict[str, Any] = field(default_factory=dict)
+    attributes: dict[str, dict[str, str | float]] = field(default_factory=dict)
+    written: list[tuple[str, Bout, str]] = field(default_factory=list)  # whose, where, and a digest of the samples
+    rows: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def agree(self, signal: Mapping[str, Any], name: str) -> None:
+        for word, own in signal.items():
+            if self.signal.setdefault(word, own) != own:
+                raise InputError(f"dataset '{name}': recordings differ in {word}: {self.signal[word]} and {own}.")
+
+
+@contextmanager
+def workplace() -> Iterator[Path]:
+    """A folder for pieces, beside the stores."""
+    with tempfile.TemporaryDirectory(prefix=".partial", dir=cache_folder("stores"), ignore_cleanup_errors=True) as name:
+        yield Path(name)
 
 
 def write_store(items: Iterable[Recording | str], name: str, amend: Amend | None = None) -> tuple[Path, list[str]]:
     """Stream a dataset into the cache. Returns the store's folder, named by its content, and the dataset's notes."""
-    partial = Path(tempfile.mkdtemp(prefix=".partial", dir=cache_folder("stores")))
-    try:
-        content, notes = _write(items, name, amend, partial)
-        folder = partial.with_name(content)
-        if open_store(folder) is None:
-            shutil.rmtree(folder, ignore_errors=True)
-        try:
-            partial.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # otherwise the same content is there already
-                raise
-        return folder, notes
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    with workplace() as place:
+        return join_pieces([write_piece(items, name, place)], name, amend)
 
 
 def open_store(folder: Path) -> Store | None:
-    """None if it is missing or cut short."""
+    """None if it is missing, or was changed after it was written."""
     try:
-        return Store(folder) if (folder / "fingerprints.i64").is_file() else None
+        return Store(folder) if (folder / _SEAL).read_text() == _seal(folder) else None
     except OSError, ValueError:
         return None
 
 
-def _write(items: Iterable[Recording | str], name: str, amend: Amend | None, folder: Path) -> tuple[str, list[str]]:
-    notes: list[str] = []
-    signal: dict[str, Any] = {}
-    attributes: dict[str, dict[str, str | float]] = {}
-    written: list[tuple[str, Bout, str]] = []
-    rows = 0
-    with (folder / "values.f32").open("wb") as values, (folder / "fingerprints.i64").open("wb") as marks:
+def write_piece(items: Iterable[Recording | str], name: str, place: Path) -> Piece:
+    piece = Piece(Path(tempfile.mkdtemp(dir=place)))
+    with (piece.folder / _VALUES).open("wb") as values, (piece.folder / _MARKS).open("wb") as marks:
         for item in items:
             if isinstance(item, str):
-                notes.append(item)
+                piece.notes.append(item)
                 continue
-            for field in _SIGNAL:
-                own = getattr(item.trace, field)
-                if signal.setdefault(field, own) != own:
-                    raise InputError(f"dataset '{name}': recordings differ in {field}: {signal[field]} and {own}.")
-            values.write(item.trace.values.data)
-            marks.write((fingerprints(item.trace.values) + np.array([rows, 0])).tobytes())
-            attributes.setdefault(str(item.person), {}).update(item.attributes)
-            written.append((str(item.person), _bout(item, rows), hashlib.sha256(item.trace.values.data).hexdigest()))
-            rows += len(item.trace.values)
-    if len(attributes) < 2:
-        found = "only one person" if attributes else "no recordings"
+            person, samples = str(item.person), item.trace.values
+            piece.agree({word: getattr(item.trace, word) for word in _SIGNAL}, name)
+            values.write(samples.data)
+            marks.write((fingerprints(samples) + np.array([piece.rows, 0])).tobytes())
+            piece.attributes.setdefault(person, {}).update(item.attributes)
+            piece.written.append((person, _bout(item, piece.rows), hashlib.sha256(samples.data).hexdigest()))
+            piece.rows += len(samples)
+    return piece
+
+
+def join_pieces(pieces: Sequence[Piece], name: str, amend: Amend | None) -> tuple[Path, list[str]]:
+    """The first piece's folder becomes the store, whose name does not depend on how the work was divided."""
+    whole = copy.deepcopy(pieces[0]) if pieces else Piece(Path())
+    for piece in pieces[1:]:
+        _append(whole, piece, name)
+    if len(whole.attributes) < 2:
+        found = "only one person" if whole.attributes else "no recordings"
         raise InputError(f"dataset '{name}' holds {found}; re-identification needs at least two people.")
     if amend:
-        amend(attributes)
+        amend(whole.attributes)
 
-    numbers = {person: number for number, person in enumerate(sorted(attributes, key=natural_order))}
-    written.sort(key=lambda row: (numbers[row[0]], natural_order(row[1].session), row[1].spans[0].time))
+    numbers = {person: number for number, person in enumerate(sorted(whole.attributes, key=natural_order))}
+    written = sorted(
+        whole.written, key=lambda row: (numbers[row[0]], natural_order(row[1].session), row[1].spans[0].time)
+    )
     bouts = [[numbers[person], b.session, b.label, b.clock, b.spans] for person, b, _ in written]
-    described = signal | {"attributes": [attributes[person] for person in numbers]}
-    (folder / "table.json").write_text(json.dumps(described | {"bouts": bouts}))
+    described = whole.signal | {"attributes": [whole.attributes[person] for person in numbers]}
+    (whole.folder / _TABLE).write_text(json.dumps(described | {"bouts": bouts}))
+    (whole.folder / _SEAL).write_text(_seal(whole.folder))
     # Without row positions, so that the order in which people were read does not matter.
     layout = [[numbers[person], b.session, b.label, b.clock, content] for person, b, content in written]
     timing = [[(stop - start, time) for start, stop, time in bout.spans] for _, bout, _ in written]
-    return digest(described, layout, timing), notes
+    folder = cache_folder("stores") / digest(described, layout, timing)
+    if folder.exists() and open_store(folder) is None:
+        with suppress(FileNotFoundError):  # another run found it damaged too
+            folder.rename(whole.folder.with_name("damaged"))
+    try:
+        whole.folder.rename(folder)
+    except OSError:
+        if not folder.is_dir():  # otherwise the same content is there already
+            raise
+    return folder, whole.notes
+
+
+def _append(whole: Piece, piece: Piece, name: str) -> None:
+    whole.agree(piece.signal, name)
+    if (whole.folder / _VALUES).stat().st_size != 4 * whole.rows * len(whole.signal.get("channels", ())):
+        raise InputError(f"loading dataset '{name}' was cut off. Run the command again.")
+    with (whole.folder / _VALUES).open("ab") as values, (piece.folder / _VALUES).open("rb") as more:
+        shutil.copyfileobj(more, values, 8 * _AT_ONCE)
+    with (whole.folder / _MARKS).open("ab") as marks, (piece.folder / _MARKS).open("rb") as more:
+        while len(pairs := np.fromfile(more, np.int64, _AT_ONCE).reshape(-1, 2)):
+            marks.write((pairs + np.array([whole.rows, 0])).tobytes())
+    shutil.rmtree(piece.folder)
+    for person, own in piece.attributes.items():
+        whole.attributes.setdefault(person, {}).update(own)
+    for person, bout, content in piece.written:
+        spans = tuple(Span(start + whole.rows, stop + whole.rows, time) for start, stop, time in bout.spans)
+        whole.written.append((person, replace(bout, spans=spans), content))
+    whole.rows += piece.rows
+    whole.notes += piece.notes
+
+
+def _seal(folder: Path) -> str:
+    """Reading gigabytes to check them would make every run slow, so any write shows by its time."""
+    return repr(
+        [(status.st_size, status.st_mtime_ns) for status in ((folder / f).stat() for f in (_VALUES, _MARKS, _TABLE))]
+    )
 
 
 def _bout(recording: Recording, row: int) -> Bout:

@@ -44,14 +44,17 @@ class Trace:
     attributes: Mapping[str, str | float] = field(default_factory=dict)
     # Which of a defense's input traces this one was made from. The core empties it before an attack sees the trace.
     sources: frozenset[int] = field(default=frozenset(), repr=False)
+    _checked: object = field(default=None, repr=False, kw_only=True)  # values that need not be read through again
 
     def __post_init__(self) -> None:
-        with np.errstate(over="ignore"):
-            values = np.ascontiguousarray(self.values, dtype=np.float32).view()
-        if values.ndim != 2 or values.size == 0:
-            raise ContractError(f"a trace needs values of shape (samples, channels), not {values.shape}")
-        if not np.isfinite(values).all():
-            raise ContractError("a trace may not hold NaN or infinity; leave missing samples out, as a gap")
+        values = self.values
+        if values is None or values is not self._checked:
+            with np.errstate(over="ignore"):
+                values = np.ascontiguousarray(self.values, dtype=np.float32).view()
+            if values.ndim != 2 or values.size == 0:
+                raise ContractError(f"a trace needs values of shape (samples, channels), not {values.shape}")
+            if not np.isfinite(values).all():
+                raise ContractError("a trace may not hold NaN or infinity; leave missing samples out, as a gap")
         if not 0 < self.rate < math.inf:
             raise ContractError(f"a trace needs a positive rate, not {self.rate}")
         values.flags.writeable = False
@@ -63,7 +66,7 @@ class Trace:
         if not tiled or any(s.length <= 0 for s in segments):
             raise ContractError("a trace's segments must cover its samples in order, without overlap or empty ones")
         settled = {"values": values, "rate": float(self.rate), "channels": channels, "segments": segments}
-        for name, value in settled.items():
+        for name, value in (settled | {"_checked": values}).items():
             object.__setattr__(self, name, value)
 
     def __deepcopy__(self, memo: object) -> Trace:

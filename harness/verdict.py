@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from harness.report.wording import listed, percent, setting
+from harness.report.wording import any_of, percent, setting
 from harness.results import Estimate, Standing
 
 _UNRELIABLE = {"inconclusive", "partial", "subsample", "development"}
@@ -119,7 +119,7 @@ def _advice(undefended: Standing, standings: Sequence[Standing], limits: Mapping
         f"The best candidate{aside} is {choice}, with a risk of {percent(risk.value)}, {goal}, and {kept}; that holds "
         f"against these attacks and for {probe}, so release no more than that"
         + f"; it still reveals {' and '.join(revealed)}" * bool(revealed)
-        + f"; it is no longer good for {listed(best.lost)}" * bool(best.lost)
+        + f"; it is no longer good for {any_of(best.lost)}" * bool(best.lost)
         + "; it shows who was in the background that it learned from" * bool(best.donors and best.donors.low > 0.5)
         + "."
     )

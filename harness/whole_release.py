@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 from harness.cell import Cell, Outcome
 from harness.defend import Defender, Release
-from harness.sides import Side, in_days
-from harness.split import set_aside, trace_of
+from harness.sides import Side
+from harness.split import set_aside, traces_by_person, whole
 from harness.store import Store
 from harness.trace import Trace
 
@@ -17,9 +17,8 @@ def release_whole(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Rel
 
 def whole_recordings(cell: Cell, store: Store) -> tuple[Side, dict[int, Trace], Defender]:
     """Everyone outside the background: their recordings and their clean traces, with the prepared defense."""
-    everyone = {p: in_days(bouts, store.rate) for p, bouts in set_aside(store, cell.protocol, cell.seed)[1].items()}
-    clean = {p: trace_of(store, bouts, cell.protocol.disclosed, one_sitting=False) for p, bouts in everyone.items()}
-    return everyone, clean, cell.defender(store)
+    everyone = whole(store, set_aside(store, cell.protocol, cell.seed)[1])
+    return everyone, traces_by_person(store, everyone, cell.protocol.disclosed), cell.defender(store)
 
 
 class GuaranteeCell(Cell):

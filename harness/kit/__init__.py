@@ -12,17 +12,21 @@ if TYPE_CHECKING:
     from harness.kit.donors import DonorLikeness
     from harness.kit.downloads import download_folder
     from harness.kit.empatica import read_e4
+    from harness.kit.extra_trees import ExtraTrees
     from harness.kit.features import window_features
+    from harness.kit.filtering import both_ways
     from harness.kit.forest import Forests
     from harness.kit.forest_ranks import Ranks
-    from harness.kit.grouping import similar_groups
+    from harness.kit.grouping import k_means, nearest, similar_groups
     from harness.kit.heartbeats import r_peaks
     from harness.kit.likeness import Likeness
+    from harness.kit.memo import remembered
     from harness.kit.noise import laplace_noise, laplace_scale, with_laplace
     from harness.kit.patterns import matching_files, pattern_for, placeholders
     from harness.kit.resampling import Resampled, resample
     from harness.kit.reshaping import at_rate, earlier_and_later
-    from harness.kit.smoothing import lowess, nonlocal_means
+    from harness.kit.smoothing import lowess, nonlocal_means, row_medians
+    from harness.kit.spool import Spool
     from harness.kit.units import magnitude, one_g
     from harness.kit.wear import without_non_wear
     from harness.kit.windowing import window_starts, windows
@@ -57,7 +61,7 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import reshaping as module
             case "r_peaks":
                 from harness.kit import heartbeats as module
-            case "lowess" | "nonlocal_means":
+            case "lowess" | "nonlocal_means" | "row_medians":
                 from harness.kit import smoothing as module
             case "laplace_noise" | "laplace_scale" | "with_laplace":
                 from harness.kit import noise as module
@@ -67,7 +71,15 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import agreement as module
             case "Likeness":
                 from harness.kit import likeness as module
-            case "similar_groups":
+            case "ExtraTrees":
+                from harness.kit import extra_trees as module
+            case "remembered":
+                from harness.kit import memo as module
+            case "both_ways":
+                from harness.kit import filtering as module
+            case "Spool":
+                from harness.kit import spool as module
+            case "k_means" | "nearest" | "similar_groups":
                 from harness.kit import grouping as module
             case "magnitude" | "one_g":
                 from harness.kit import units as module
@@ -93,13 +105,16 @@ __all__ = [
     "Bins",
     "ClassifierAttack",
     "DonorLikeness",
+    "ExtraTrees",
     "Forests",
     "Likeness",
     "NetworkAttack",
     "Ranks",
     "Resampled",
+    "Spool",
     "agreement_tally",
     "at_rate",
+    "both_ways",
     "combination",
     "confusion_metrics",
     "confusion_tally",
@@ -108,12 +123,14 @@ __all__ = [
     "earlier_and_later",
     "feature_names",
     "generalised",
+    "k_means",
     "labelled_recordings",
     "laplace_noise",
     "laplace_scale",
     "lowess",
     "magnitude",
     "matching_files",
+    "nearest",
     "nonlocal_means",
     "one_g",
     "orientation_free",
@@ -122,7 +139,9 @@ __all__ = [
     "r_peaks",
     "r_squared",
     "read_e4",
+    "remembered",
     "resample",
+    "row_medians",
     "similar_groups",
     "time_bins",
     "window_features",

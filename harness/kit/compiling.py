@@ -24,7 +24,7 @@ Mask = NDArray[np.bool_]
 
 _numba: Any = numba  # its types and settings are built at run time, where a type checker cannot see them
 # No fastmath: a result must not depend on whether the vector or the scalar form of a loop computed it.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _compiling = threading.Lock()
 
 
@@ -37,12 +37,16 @@ def writes(dtype: str, dimensions: int = 1) -> Any:
     return _numba.types.Array(getattr(numba, dtype), dimensions, "C")
 
 
-def kernel[**P, R](*arguments: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Compile a function for exactly these argument types (`reads`, `writes`, int, float) when it is first called."""
+def kernel[**P, R](*arguments: Any, reorders_sums: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Compile a function for exactly these argument types (`reads`, `writes`, int, float) when it is first called.
+
+    `reorders_sums` vectorises long sums. Use it only where their lengths do not depend on how work is divided.
+    """
+    options = _OPTIONS | ({"fastmath": {"reassoc"}} if reorders_sums else {})
     signature = tuple({int: numba.int64, float: numba.float64}.get(argument, argument) for argument in arguments)
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        compiled = functools.cache(lambda: _compile(function, signature))
+        compiled = functools.cache(lambda: _compile(function, signature, options))
 
         @functools.wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -74,16 +78,16 @@ def in_parallel[R](work: Callable[[int, int], R], count: int, grain: int) -> lis
         return list(pool.map(work, starts, stops))
 
 
-def _compile[**P, R](function: Callable[P, R], signature: tuple[Any, ...]) -> Callable[P, R]:
+def _compile[**P, R](function: Callable[P, R], signature: tuple[Any, ...], options: dict[str, Any]) -> Callable[P, R]:
     if folder := _kernel_folder():
         chosen, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, str(folder)
         try:
-            return cast(Callable[P, R], _numba.njit([signature], cache=True, **_OPTIONS)(function))
+            return cast(Callable[P, R], _numba.njit([signature], cache=True, **options)(function))
         except OSError, EOFError, pickle.UnpicklingError:  # a full disk or a damaged file; the next run starts afresh
             shutil.rmtree(folder, ignore_errors=True)
         finally:
             _numba.config.CACHE_DIR = chosen
-    return cast(Callable[P, R], _numba.njit([signature], **_OPTIONS)(function))
+    return cast(Callable[P, R], _numba.njit([signature], **options)(function))
 
 
 def _kernel_folder() -> Path | None:

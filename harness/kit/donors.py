@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from harness.kit.grouping import k_means, nearest
 from harness.plugin import DonorAttack
 from harness.trace import Trace
 
@@ -46,7 +47,6 @@ class DonorLikeness(DonorAttack):
         return {name: value for name, value in vars(self).items() if name not in ("_seen", "_candidates")}
 
     def _learn(self, tables: Sequence[Floats]) -> None:
-        from sklearn.cluster import KMeans
         from threadpoolctl import threadpool_limits
 
         everything = np.concatenate(tables)
@@ -54,10 +54,7 @@ class DonorLikeness(DonorAttack):
         self._tables = [(table - self._centre) / self._scale for table in tables]
         counts = [count for count in _CLUSTERS if count == 1 or count * 4 * len(tables) <= len(everything)]
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
-            self._clusters = [
-                KMeans(count, n_init=1, random_state=self.seed).fit(np.concatenate(self._tables)).cluster_centers_
-                for count in counts
-            ]
+            self._clusters = [k_means(np.concatenate(self._tables), count, self.seed) for count in counts]
         means = np.ma.masked_invalid([self._means(table) for table in self._tables])
         self._departures = (means - means.mean(axis=0)).filled(0)
 
@@ -65,7 +62,7 @@ class DonorLikeness(DonorAttack):
         """Of the rows in each cluster, and NaN where it has none."""
         parts = []
         for centres in self._clusters:
-            inside = np.eye(len(centres))[_apart(table, centres).argmin(axis=1)]
+            inside = np.eye(len(centres))[nearest(table, centres)]
             parts.append(inside.T @ table / np.where(inside.any(axis=0), inside.sum(axis=0), np.nan)[:, None])
         return np.concatenate(parts).ravel()
 
@@ -74,8 +71,8 @@ class DonorLikeness(DonorAttack):
         if release[0] not in self._seen:
             table = (np.concatenate([np.asarray(self.rows(one)) for one in release]) - self._centre) / self._scale
             some = table[:: len(table) // _ROWS + 1]
-            nearest = [np.log(_apart(own, some).min(axis=1).clip(1e-9)) for own in self._tables]
-            self._seen[release[0]] = self._means(table), -np.array([(own.mean(), own.min()) for own in nearest]).T
+            closest = [np.log(_apart(own, some).min(axis=1).clip(1e-9)) for own in self._tables]
+            self._seen[release[0]] = self._means(table), -np.array([(own.mean(), own.min()) for own in closest]).T
         return self._seen[release[0]]
 
     def _measures(self, summary: Floats, nearness: Floats) -> Floats:

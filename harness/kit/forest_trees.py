@@ -26,7 +26,7 @@ _FEW = 24  # rows that insertion sorts faster than counting does
 
 
 @subroutine
-def _random_below(state: U64, limit: int) -> int:
+def random_below(state: U64, limit: int) -> int:
     """Knuth's 64-bit congruential generator. Each tree has its own, so threads cannot change it."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return int(np.int64(state[0] >> np.uint64(33)) * limit >> 31)
@@ -107,7 +107,7 @@ def grow(columns: U8, classes: I64, edges: I64, seeds: U64, candidates: int, fir
         for feature in range(features):
             pool[feature] = feature
         for _ in range(size):
-            weights[_random_below(state, size)] += 1
+            weights[random_below(state, size)] += 1
         used = 0
         for row in range(size):
             drawn[used] = row
@@ -127,7 +127,7 @@ def grow(columns: U8, classes: I64, edges: I64, seeds: U64, candidates: int, fir
 
             best, chosen, threshold, tried = -np.inf, -1, 0, 0
             for turn in range(features if squares < mass * mass else 0):
-                pick = turn + _random_below(state, features - turn)
+                pick = turn + random_below(state, features - turn)
                 pool[turn], pool[pick] = pool[pick], pool[turn]
                 _sort(columns[pool[turn], begin:], rows, keys, spare, tally)
                 purity, cut = _best_cut(keys[: len(rows)], own, weights, totals, left, mass, squares)

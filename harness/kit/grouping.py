@@ -1,4 +1,4 @@
-"""Groups of similar people, for defenses that give everyone in a group the same."""
+"""Groups of similar rows: of a least size, for defenses that give a group the same; or of any, as clusters."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,3 +23,21 @@ def similar_groups(table: ArrayLike, size: int) -> list[NDArray[np.int64]]:
         return divided(ordered[:cut], groups // 2) + divided(ordered[cut:], groups - groups // 2)
 
     return divided(np.arange(len(rows)), len(rows) // size)
+
+
+def k_means(table: ArrayLike, count: int, seed: int, rounds: int = 10) -> NDArray[np.floating]:
+    """The centres of at most `count` clusters: fewer if the rows are not distinct enough. `nearest` assigns rows."""
+    rows, rng = np.asarray(table), np.random.default_rng(seed)
+    centres, gaps = [rows[rng.integers(len(rows))]], np.full(len(rows), np.inf)
+    while len(centres) < count and (gaps := np.minimum(gaps, np.square(rows - centres[-1]).sum(axis=1))).any():
+        centres.append(rows[rng.choice(len(rows), p=gaps / gaps.sum())])
+    found = np.array(centres)
+    for _ in range(rounds):
+        inside = nearest(rows, found) == np.arange(len(found))[:, None]
+        inside = inside[inside.any(axis=1)].astype(rows.dtype)
+        found = inside @ rows / inside.sum(axis=1, keepdims=True)
+    return found
+
+
+def nearest(table: NDArray[np.floating], centres: NDArray[np.floating]) -> NDArray[np.int64]:
+    return np.asarray((np.square(centres).sum(axis=1) - 2 * table @ centres.T).argmin(axis=1))

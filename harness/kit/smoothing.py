@@ -25,7 +25,7 @@ def lowess(values: ArrayLike, span: int, *, step: int = 1, iterations: int = 3) 
             _fit_lines(rows, weights, knots, min(span, length), fitted)
             if remaining:
                 errors = np.abs(rows - fitted)
-                limits = 6 * np.median(errors, axis=1)
+                limits = 6 * row_medians(errors.astype(np.float32)).astype(np.float64)
                 _bisquare(errors, limits, weights)
         smooth[first:last] = fitted
 
@@ -56,6 +56,15 @@ def nonlocal_means(values: ArrayLike, half_width: int, search: int, bandwidths: 
     return np.ascontiguousarray(smooth.T)
 
 
+def row_medians(table: F32) -> F32:
+    """Several times faster than `np.median`, whose selection of two ranks is not vectorised."""
+    middle = table.shape[1] // 2
+    parted = np.partition(table, middle, axis=1)
+    return np.asarray(
+        parted[:, middle] if table.shape[1] % 2 else (parted[:, :middle].max(axis=1) + parted[:, middle]) / 2
+    )
+
+
 def _channels(values: ArrayLike) -> F32:
     table = np.asarray(values, np.float32)
     if table.ndim != 2 or not table.size or not np.isfinite(table).all():
@@ -63,10 +72,10 @@ def _channels(values: ArrayLike) -> F32:
     return np.ascontiguousarray(table.T)
 
 
-@kernel(reads("float64", 2), reads("float64", 2), reads("int64"), int, writes("float64", 2))
+@kernel(reads("float64", 2), reads("float64", 2), reads("int64"), int, writes("float64", 2), reorders_sums=True)
 def _fit_lines(rows: F64, robust: F64, knots: I64, span: int, fitted: F64) -> None:
     length = rows.shape[1]
-    tricube, place = np.empty(span), -1
+    tricube, offsets, place = np.empty(span), np.empty(span), -1
     for number in range(len(knots)):
         knot = knots[number]
         first = min(max(knot - span // 2, 0), length - span)
@@ -75,20 +84,18 @@ def _fit_lines(rows: F64, robust: F64, knots: I64, span: int, fitted: F64) -> No
             reach = max(place, span - 1 - place, 1)
             for index in range(span):
                 near = 1 - (abs(index - place) / reach) ** 3
-                tricube[index] = near * near * near
+                tricube[index], offsets[index] = near * near * near, index - place
         for row in range(len(rows)):
             values, trust = rows[row, first : first + span], robust[row, first : first + span]
             mass = moment = inertia = level = tilt = 0.0
-            offset = float(-place)
             for index in range(span):
-                weight = tricube[index] * trust[index]
+                weight, offset = tricube[index] * trust[index], offsets[index]
                 lever = weight * offset
                 mass += weight
                 moment += lever
                 inertia += lever * offset
                 level += weight * values[index]
                 tilt += lever * values[index]
-                offset += 1
             spread = mass * inertia - moment * moment
             lined = spread > 1e-12 * mass * mass and mass > 1e-12
             fitted[row, knot] = (inertia * level - moment * tilt) / spread if lined else rows[row, knot]

@@ -1,6 +1,8 @@
 """What each plot shows. Drawing is slow to import, so it happens only for a plot that is not in the cache."""
 
 import base64
+import gzip
+import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -50,15 +52,17 @@ def image(chart: Chart | Maps) -> str:
 def drawn(chart: Chart | Maps) -> bytes:
     # A digest ignores the order of a mapping, and the order of series decides their colours.
     order = list(chart.series if isinstance(chart, Chart) else chart.pictures)
-    name = digest(asdict(chart), order, file_digest(Path(__file__).with_name("drawing.py"))) + ".svg"
+    name = digest(asdict(chart), order, file_digest(Path(__file__).with_name("drawing.py"))) + ".svgz"
     try:
-        svg = (cache_folder("plots") / name).read_bytes()
-    except OSError:
+        svg = gzip.decompress((cache_folder("plots") / name).read_bytes())  # whose checksum shows damage
+    except OSError, EOFError, zlib.error:
+        svg = b""
+    if not svg:
         from harness.report.drawing import draw, draw_maps
 
         svg = draw(chart) if isinstance(chart, Chart) else draw_maps(chart)
         with suppress(OSError):  # stored results can be viewed without a writable cache
-            write_atomically(cache_folder("plots") / name, svg)
+            write_atomically(cache_folder("plots") / name, gzip.compress(svg, 1))
     return svg
 
 

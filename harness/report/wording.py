@@ -212,7 +212,7 @@ def leaderboard(results: Results, board: Board) -> Leaderboard:
     return Leaderboard(board.title, shared, any(s.utility for s in standings), tasks, list(inferred), lines)
 
 
-def listed(names: Sequence[str]) -> str:
+def any_of(names: Sequence[str]) -> str:
     return " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 

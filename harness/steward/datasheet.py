@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.description import DISTRIBUTION
 from harness.plugin import Guarantee
-from harness.report.wording import EVIDENCE, about_donors, interval, listed, markdown, number, percent
+from harness.report.wording import EVIDENCE, about_donors, any_of, interval, markdown, number, percent
 from harness.results import FLAGS, Estimate, Results, Standing, Summary
 from harness.steward.writing import Published
 
@@ -41,7 +41,7 @@ def datasheet(
             if standing.utility
             else "Utility was not measured.",
             *(f"{task}: {number(figure.value)}." for task, figure in standing.tasks.items()),
-            *[f"It is no longer good for {listed(standing.lost)}."] * bool(standing.lost),
+            *[f"It is no longer good for {any_of(standing.lost)}."] * bool(standing.lost),
             *([about_donors(standing.donors)] if standing.donors else []),
             *(f"It still reveals {name}." for name, one in standing.inferred.items() if one.beats_baseline),
             *(FLAGS[flag] for flag in standing.flags),

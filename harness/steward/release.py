@@ -18,8 +18,7 @@ from harness.registry import discover
 from harness.results import Standing
 from harness.runner import Run, require_writable, run_reader
 from harness.scenario import Reader
-from harness.sides import by_person, in_days
-from harness.split import set_aside, trace_of
+from harness.split import set_aside, traces_by_person, whole
 from harness.steward.approval import Refusal, approved, releasable
 from harness.steward.datasheet import datasheet
 from harness.steward.private import require_private_place, write_private
@@ -112,13 +111,13 @@ def _protect(
         raise InputError(f"--include {name}: it is not among the dataset's `attributes`. {did_you_mean(name, known)}")
     extra = sorted(set(include) - sides.disclosed)
 
-    side, aside = sides.released, set_aside(store, setting.protocol, seed)[0]
-    if chain.aggregates:  # it was measured on whole recordings
-        side = {p: in_days(own, store.rate) for p, own in by_person(store.bouts).items() if p not in aside}
-    elif all_data:  # of those who were attacked: anyone else might stand out
-        side = {p: in_days(own, store.rate) for p, own in by_person(store.bouts).items() if p in side}
+    side = sides.released
+    if chain.aggregates or all_data:
+        # An aggregate was measured on everyone. Otherwise only those who were attacked: anyone else might stand out.
+        everyone = set_aside(store, setting.protocol, seed)[1]
+        side = whole(store, everyone if chain.aggregates else {person: everyone[person] for person in side})
     one_sitting = sides.name == "temporal" and side is sides.released
-    clean = {p: trace_of(store, side[p], sides.disclosed, one_sitting=one_sitting) for p in sorted(side)}
+    clean = traces_by_person(store, side, sides.disclosed, one_sitting=one_sitting)
     # A prepared defense must be the one that was measured. Any other gets a seed that nobody knows.
     background, taught = background_of(store, setting.protocol, seed)
     defender = Defender(chain, background, seed if background else secrets.randbits(128), taught)

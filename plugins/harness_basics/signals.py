@@ -10,12 +10,12 @@ from harness import Trace, kit
 Table = NDArray[np.float32]
 
 _WINDOW_SECONDS = 5  # a few strides or repetitions
-_WINDOW_SAMPLES = (32, 512)
+_SHORTEST_WINDOW, LONGEST_WINDOW = 32, 512  # samples
 
 
 def window_length(traces: Sequence[Trace]) -> int:
     """A power of two near five seconds, or the longest that fits the segments holding half of the samples."""
-    wanted = np.clip(2 ** round(np.log2(_WINDOW_SECONDS * traces[0].rate)), *_WINDOW_SAMPLES)
+    wanted = np.clip(2 ** round(np.log2(_WINDOW_SECONDS * traces[0].rate)), _SHORTEST_WINDOW, LONGEST_WINDOW)
     lengths = np.sort([segment.length for trace in traces for segment in trace.segments])
     typical = int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
     return int(min(wanted, 1 << (typical.bit_length() - 1)))

@@ -7,16 +7,23 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from harness import Dataset, Guess, InputError, Recording, Trace, kit, progress
+from harness import Dataset, Guess, InputError, Recording, Trace, kit
 from harness_devices.finding import PART, find, guess_layout
 from harness_devices.reading import FAULTS, STEPPED_BACK, Header, Reading, Tally, explained, head, no_samples
 
 GLANCE = 20  # files whose headers `detect` reads
+
+
+class _File(NamedTuple):
+    path: Path
+    said: dict[str, str]  # by its path
+    header: Header
+    rate: float  # that all files get
 
 
 class Device(Dataset):
@@ -82,24 +89,27 @@ class Device(Dataset):
     def files(self) -> list[Path]:
         return list(self._matches()[0])
 
-    def load(self) -> Iterator[Recording | str | Warning]:
+    def parts_to_load(self) -> list[_File | list[Path]]:
         found, others = self._matches()
         headers = self._headers(list(found))  # all first, so that a bad file does not wait for hours of reading
         rate = self.common_rate([header.rate for header in headers])
-        total = Counter({"Matches of the path left out, as they hold no such recording": len(others)})
-        yield from (UserWarning(f"{other} holds no such recording, and was left out.") for other in others)
-        for done, ((file, said), header) in enumerate(zip(found.items(), headers, strict=True)):
-            tally = Counter({f"Files resampled to {rate:.6g} Hz": int(header.rate != rate)})
-            person = PART.sub("", said["subject"]) if self.join_parts else said["subject"]
-            for recording in self._recordings(file, header, tally):
-                named = replace(recording, person=person, session=said.get("session", ""), label=said.get("label"))
-                if kept := self.worn(named, tally):
-                    yield replace(kept, trace=kit.at_rate(kept.trace, rate))
-            if faults := [f"{fault}: {tally[fault]:,}." for fault in FAULTS if tally[fault]]:
-                yield UserWarning(f"{file} is damaged. {' '.join(faults)}")
-            total += tally
-            progress((done + 1) / len(found))
-        yield from (f"{what}: {count:,}." for what, count in total.items())
+        return [others, *(_File(*one, header, rate) for one, header in zip(found.items(), headers, strict=True))]
+
+    def load_part(self, part: _File | list[Path]) -> Iterator[Recording | Warning | Counter[str]]:
+        if isinstance(part, list):
+            yield from (UserWarning(f"{other} holds no such recording, and was left out.") for other in part)
+            yield Counter({"Matches of the path left out, as they hold no such recording": len(part)})
+            return
+        file, said, header, rate = part
+        tally = Counter({f"Files resampled to {rate:.6g} Hz": int(header.rate != rate)})
+        person = PART.sub("", said["subject"]) if self.join_parts else said["subject"]
+        for recording in self._recordings(file, header, tally):
+            named = replace(recording, person=person, session=said.get("session", ""), label=said.get("label"))
+            if kept := self.worn(named, tally):
+                yield replace(kept, trace=kit.at_rate(kept.trace, rate))
+        if faults := [f"{fault}: {tally[fault]:,}." for fault in FAULTS if tally[fault]]:
+            yield UserWarning(f"{file} is damaged. {' '.join(faults)}")
+        yield tally
 
     def _matches(self) -> tuple[dict[Path, dict[str, str]], list[Path]]:
         """The files with what their paths say; and other matches, such as a table of attributes beside them."""

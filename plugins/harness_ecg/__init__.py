@@ -7,6 +7,7 @@ from harness_ecg.attacks.matched import EcgMatched
 from harness_ecg.attacks.rhythm import EcgDonors, EcgRhythm
 from harness_ecg.attacks.template import EcgEmbedding, EcgTemplate
 from harness_ecg.datasets.folder import EcgArrhythmia, EcgId, PtbXl, Wfdb
+from harness_ecg.datasets.simulated import SimulatedEcg
 from harness_ecg.defenses.low_pass import LowPass
 from harness_ecg.defenses.normalize import NormalizeAmplitude, NormalizeRate
 from harness_ecg.defenses.remove_leads import RemoveLeads
@@ -18,7 +19,7 @@ from harness_ecg.tasks.voltage import QrsVoltage
 
 @hookimpl
 def harness_datasets() -> list[type[Dataset]]:
-    return [Wfdb, EcgArrhythmia, PtbXl, EcgId]
+    return [Wfdb, EcgArrhythmia, PtbXl, EcgId, SimulatedEcg]
 
 
 @hookimpl

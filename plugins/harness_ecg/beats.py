@@ -1,6 +1,7 @@
 """Finding beats in a signal that a defense may have blurred or drowned. A weak detector would flatter such defenses."""
 
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,8 +43,20 @@ def resampled(values: Samples, rate: float, wanted: float) -> Samples:
     """Band-limited, since straight lines between samples would blunt a complex."""
     from scipy.signal import resample_poly
 
-    up, down = Fraction(wanted / rate).limit_denominator(1000).as_integer_ratio()
-    return values if up == down else np.asarray(resample_poly(values, up, down, padtype="edge"), np.float32)
+    up, down, taps = _resampler(wanted / rate)
+    return (
+        values if up == down else np.asarray(resample_poly(values, up, down, window=taps, padtype="edge"), np.float32)
+    )
+
+
+@cache
+def _resampler(ratio: float) -> tuple[int, int, Samples | None]:
+    """With SciPy's own filter, which it would design anew for every recording."""
+    from scipy.signal import firwin
+
+    up, down = Fraction(ratio).limit_denominator(1000).as_integer_ratio()
+    most = max(up, down)
+    return up, down, firwin(20 * most + 1, 1 / most, window=("kaiser", 5.0)).astype(np.float32) if most > 1 else None
 
 
 def _size(values: NDArray[np.floating]) -> float:
@@ -57,7 +70,7 @@ def _contrast(values: Samples, rate: float) -> float:
     lag = max(1, round(0.03 * rate))
     change = values[lag:] - values[:-lag]
     energy = uniform_filter1d(np.einsum("ij,ij->i", change, change), max(1, round(0.08 * rate)))
-    usual, steep = np.quantile(energy, [0.7, 0.95])
+    usual, steep = np.interp(np.array([0.7, 0.95]) * (len(energy) - 1), np.arange(len(energy)), np.sort(energy))
     return float(steep / (usual + 1e-30))
 
 

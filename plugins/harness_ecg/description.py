@@ -1,9 +1,11 @@
 """A session as one row of numbers, for models of anything but identity."""
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
 
-from harness import Trace
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from harness import Trace, kit
 from harness_ecg.waves import QRS, TIMES, Waves, sessions
 
 Row = NDArray[np.float32]
@@ -20,7 +22,13 @@ def describe_intervals(waves: Waves) -> Row:
     """The pace, and its irregularity as shares of it. A session without two intervals counts as regular."""
     shares = waves.intervals / waves.interval if len(waves.intervals) > 1 else np.ones(2)
     changes = np.abs(np.diff(shares))
-    irregularity = [shares.std(), *np.quantile(changes, [0.25, 0.5, 1]), shares.min(), shares.max()]
+    ranks = np.array([0.25, 0.5, 1]) * (len(changes) - 1)
+    irregularity = [
+        shares.std(),
+        *np.interp(ranks, np.arange(len(changes)), np.sort(changes)),
+        shares.min(),
+        shares.max(),
+    ]
     return np.array([waves.interval, waves.interval * shares.mean(), *irregularity], np.float32)
 
 
@@ -32,3 +40,8 @@ def describe_rhythm(waves: Waves) -> Row:
     quiver = np.median(departures.std(axis=1), axis=0) if len(departures) else np.zeros(median.shape[1])
     shares = steady.std(axis=0) / (steady.std(axis=0) + quiver + 1e-9)
     return np.concatenate([describe_intervals(waves), shares, [shares.mean(), shares.max()]], dtype=np.float32)
+
+
+def rhythm_trees(rows: Sequence[Row], classes: ArrayLike, *, seed: int) -> kit.ExtraTrees:
+    """A classifier of what `describe_rhythm` gives."""
+    return kit.ExtraTrees(rows, classes, candidates=len(rows[0]) // 2, balanced=True, seed=seed)

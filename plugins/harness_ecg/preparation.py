@@ -26,7 +26,7 @@ BANDWIDTH = 1.5  # standard deviations of the noise
 def cleaned(values: Samples, rate: float, stages: Collection[Stage] = STAGES) -> Samples:
     """One unbroken run of samples by leads."""
     if "low-pass" in stages and rate > 2 * STOP_HZ:
-        values = both_ways(paper_filter(rate), values)
+        values = kit.both_ways(paper_filter(rate), values)
     if "baseline" in stages:
         span, step = (max(1, round(seconds * rate)) for seconds in (SPAN_SECONDS, KNOT_SECONDS))
         values = values - kit.lowess(values, span, step=step)
@@ -44,17 +44,9 @@ def paper_filter(rate: float) -> NDArray[np.float64]:
     return np.asarray(butter(*buttord(PASS_HZ, STOP_HZ, 1, 2.5, fs=rate), output="sos", fs=rate))
 
 
-def both_ways(sections: NDArray[np.float64], values: Samples, *, padding: int = 15, mirror: bool = False) -> Samples:
-    """Filtered forwards and backwards, which delays no wave. Ends are mirrored, or else continue their slope."""
-    from scipy.signal import sosfiltfilt
-
-    ends, padding = "even" if mirror else "odd", min(len(values) - 1, padding)
-    return np.asarray(sosfiltfilt(sections, values, axis=0, padtype=ends, padlen=padding), np.float32)
-
-
 def noise_level(values: Samples) -> NDArray[np.floating]:
     """Each lead's σ, from the median distance of a sample from its neighbours' mean, which the few beats don't move."""
-    return np.asarray(1.4826 / np.sqrt(6) * np.median(np.abs(np.diff(values.T, 2)), axis=1))
+    return np.asarray(1.4826 / np.sqrt(6) * kit.row_medians(np.abs(np.diff(np.ascontiguousarray(values.T), 2))))
 
 
 def cleaned_runs(trace: Trace, stages: Collection[Stage]) -> list[tuple[Samples, NDArray[np.int64]]]:

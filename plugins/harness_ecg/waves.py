@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Trace
+from harness import Trace, kit
 from harness_ecg.beats import Samples, find_beats, resampled
 from harness_ecg.preparation import BEAT_SAMPLES, BEATS, Stage, at_places, cleaned
 
@@ -42,15 +43,19 @@ class Waves:
     def interval(self) -> float:
         return _typical(self.intervals)
 
+    def brief(self) -> Waves:
+        """With its median, and only two of its beats."""
+        brief = Waves(self.beats[len(self.beats) // 3 :][:2].copy(), self.intervals)
+        vars(brief)["median"] = self.median
+        return brief
+
 
 def sessions(trace: Trace, stages: Collection[Stage]) -> list[Waves]:
     """From the trace's own samples alone."""
     found: dict[int, list[Waves]] = {}
     for segment in trace.segments:
         values = trace.values[segment.start : segment.stop]
-        waves = (
-            _from_beat(values) if trace.kind == BEATS else _from_run(cleaned(values, trace.rate, stages), trace.rate)
-        )
+        waves = _from_beat(values) if trace.kind == BEATS else Waves(*_from_run(values, trace.rate, frozenset(stages)))
         found.setdefault(segment.session, []).append(waves)
     return [
         Waves(
@@ -69,14 +74,17 @@ def times_at(interval: float, times: NDArray[np.float64] = TIMES) -> NDArray[np.
 
 
 def _typical(intervals: NDArray[np.float64]) -> float:
-    return float(np.median(intervals)) if len(intervals) else _USUAL_INTERVAL
+    return float(median(intervals.tolist())) if len(intervals) else _USUAL_INTERVAL
 
 
-def _from_run(values: Samples, rate: float) -> Waves:
-    values = resampled(values, rate, RATE)
+@kit.remembered
+def _from_run(
+    values: Samples, rate: float, stages: frozenset[Stage]
+) -> tuple[Samples, NDArray[np.float64], tuple[NDArray[np.float64]]]:
+    values = resampled(cleaned(values, rate, stages), rate, RATE)
     peaks = find_beats(values, RATE)
     intervals = np.diff(peaks) / RATE
-    return Waves(_around(values, _centres(values, peaks), _typical(intervals)), intervals, (peaks / RATE,))
+    return _around(values, _centres(values, peaks), _typical(intervals)), intervals, (peaks / RATE,)
 
 
 def _from_beat(values: Samples) -> Waves:

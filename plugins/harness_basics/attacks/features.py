@@ -14,12 +14,14 @@ from pydantic import Field
 from harness import Attack, People, Sample, Trace, kit
 from harness_basics.attacks.averages import Averages
 from harness_basics.attacks.panel import Panel
-from harness_basics.signals import describe, window_length
+from harness_basics.signals import LONGEST_WINDOW, describe, window_length
 
 Floats = NDArray[np.float64]
 
 _PROBE_WINDOWS = 4096  # that vote
 _REHEARSAL_PROBES = 300
+_SAMPLES, _GALLERY_WINDOWS, _FEWEST_WINDOWS = 1 << 24, 400_000, 20  # of all excerpts; of all people, and of one
+_WINDOWS_IN_A_PIECE = 8
 _WEIGHTS = np.linspace(0, 1, 11)
 _SHARPNESS = np.geomspace(0.05, 6, 15)  # from standard scores to logits; capped, so that easy cases keep a blend
 
@@ -28,6 +30,7 @@ class Features(Attack):
     """Time, spectral and orientation-free window features, classified and pooled over each probe."""
 
     name = "features"
+    streams = True
 
     window: Annotated[float | None, Field(gt=0, description="Seconds in the long window; by default about 5")] = None
     trees: Annotated[int, Field(ge=0, description="Extra trees for each of the two window lengths")] = 50
@@ -38,11 +41,24 @@ class Features(Attack):
         return Sample({"trees": 10, "windows": 100})
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
-        gallery = [kit.at_rate(trace, gallery[0].rate) for trace in gallery]
-        length = max(1, round(self.window * gallery[0].rate)) if self.window else window_length(gallery)
-        self.matcher = Matcher(gallery, people, length, self.trees, self.windows, self.seed)
-        self.weight = self._rehearse(gallery, people, length)
-        self.matcher.match([max(gallery, key=lambda trace: trace.seconds)])  # trains now what most probes will need
+        # The voters learn from excerpts, and only the averages need every sample.
+        rate, keep, replays = gallery[0].rate, kit.Spool(), np.bincount(people)
+        windows = min(self.windows, max(_FEWEST_WINDOWS, _GALLERY_WINDOWS // len(replays)))
+        longest = max(1, round(self.window * rate)) if self.window else LONGEST_WINDOW
+        excerpts = [
+            keep(
+                _excerpt(
+                    kit.at_rate(trace, rate),
+                    max(windows * longest // replays[person], _SAMPLES // len(people)),
+                    longest,
+                )
+            )
+            for trace, person in zip(gallery, people, strict=True)
+        ]
+        length = longest if self.window else window_length(excerpts)
+        self.weight = self._rehearse(excerpts, people, length, windows)
+        self.matcher = Matcher(excerpts, gallery, people, length, self.trees, windows, self.seed)
+        self.matcher.match([max(excerpts, key=lambda trace: trace.seconds)])  # trains now what most probes will need
 
     def score(self, probes: Sequence[Trace]) -> Floats:
         votes, closeness = self.matcher.match(probes)
@@ -54,15 +70,15 @@ class Features(Attack):
         distance = -np.take_along_axis(closeness, scores.argmax(axis=1, keepdims=True), axis=1)
         return np.asarray(scores - runner_up - 2 * np.log(distance + 1e-6))
 
-    def _rehearse(self, gallery: Sequence[Trace], people: People, length: int) -> float:
+    def _rehearse(self, gallery: Sequence[Trace], people: People, length: int, windows: int) -> float:
         """The weight of the averages that best finds the gallery's later thirds from the rest, with a smaller model."""
         from scipy.special import log_softmax
 
-        earlier, ends = zip(*map(kit.earlier_and_later, gallery), strict=True)
-        some = np.random.default_rng(self.seed).permutation(len(gallery))[:_REHEARSAL_PROBES]
-        later = [ends[index] for index in some]
+        some, keep = np.random.default_rng(self.seed).permutation(len(gallery))[:_REHEARSAL_PROBES], kit.Spool()
+        earlier = [keep(kit.earlier_and_later(trace)[0]) for trace in gallery]
+        later = [keep(kit.earlier_and_later(gallery[index])[1]) for index in some]
         small = Matcher(
-            earlier, people, min(length, window_length(later)), self.trees // 4, self.windows // 2 + 1, self.seed
+            earlier, earlier, people, min(length, window_length(later)), self.trees // 4, windows // 2 + 1, self.seed
         )
         votes, closeness = map(_standard, small.match(later))
 
@@ -79,16 +95,22 @@ class Matcher:
     """Its models are trained on first use, so that short probes get windows that they can fill."""
 
     def __init__(
-        self, gallery: Sequence[Trace], people: People, length: int, trees: int, windows: int, seed: int
+        self,
+        gallery: Sequence[Trace],
+        whole: Sequence[Trace],
+        people: People,
+        length: int,
+        trees: int,
+        windows: int,
+        seed: int,
     ) -> None:
-        self.gallery, self.people, self.length = gallery, people, length
+        self.gallery, self.whole, self.people, self.length = gallery, whole, people, length
         self.trees, self.windows, self.seed = trees, windows, seed
         self.panels: dict[int, Panel] = {}
         self.averages: dict[int, Averages] = {}
 
     def match(self, probes: Sequence[Trace]) -> tuple[Floats, Floats]:
         """Two tables of probes by people: the windows' votes, and the closeness of averages."""
-        import sklearn.cluster  # noqa: F401 (its threads can be limited only once it is loaded)
         from threadpoolctl import threadpool_limits
 
         with threadpool_limits(1):  # or the order of sums, and so the clusters, would depend on --jobs
@@ -126,9 +148,25 @@ class Matcher:
     def _averages(self, length: int) -> Averages:
         if length not in self.averages:
             panel = self._panel(length)
-            tables = (panel.scaled(describe(trace, length, length)) for trace in self.gallery)
+            tables = (
+                panel.scaled(describe(kit.at_rate(one, self.gallery[0].rate), length, length)) for one in self.whole
+            )
             self.averages[length] = Averages(zip(self.people, tables, strict=True), panel.people, len(panel.centre))
         return self.averages[length]
+
+
+def _excerpt(trace: Trace, samples: int, length: int) -> Trace:
+    """About that many samples, in pieces from all over it."""
+    if len(trace.values) <= samples:
+        return trace
+    size = _WINDOWS_IN_A_PIECE * length
+    pieces = [
+        s._replace(start=start, stop=min(start + size, s.stop))
+        for s in trace.segments
+        for start in range(s.start, s.stop, size)
+    ]
+    count = max(1, len(pieces) * samples // len(trace.values))
+    return trace.select(pieces[(2 * number + 1) * len(pieces) // (2 * count)] for number in range(count))
 
 
 def _standard(scores: Floats) -> Floats:

@@ -15,6 +15,7 @@ class Metadata(Attack):
 
     name = "metadata"
     reads_samples = False
+    streams = True
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         # A probe may be a whole record, one session or one recording, so each is a reference.

@@ -1,18 +1,18 @@
 """Classifiers that vote on each window. Trees win on mixed activities, and discriminants on a single one."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import People
+from harness import People, kit
 from harness_basics.signals import Table
 
 _MODES = 6  # clusters of each person's windows, which stand for activities and postures
 _SHRINKAGE = 0.05
 _TEMPERATURE = 3  # a discriminant is overconfident, since features repeat one another
 _TREE_WINDOWS = 10_000
-_TREE_PEOPLE = 256  # every node of a tree holds a number for each person, so larger galleries go without trees
+_TREE_PEOPLE = 256  # a larger gallery would have too few of those windows a person
+_VOTES_AT_ONCE = 1 << 19
+_FARTHEST, _NOTHING = 1e18, -60  # a feature whose square still fits; a logit whose odds are not yet denormal and slow
 
 
 class Panel:
@@ -21,11 +21,11 @@ class Panel:
     def __init__(
         self, table: Table, people: People, orientation_free: NDArray[np.bool_], trees: int, rng: np.random.Generator
     ) -> None:
-        from sklearn.ensemble import ExtraTreesClassifier
-
         self.people = int(people.max()) + 1
-        low, self.centre, high = np.quantile(table[rng.permutation(len(table))[:5000]], [0.1, 0.5, 0.9], axis=0)
-        self.spread = np.where(high > low, high - low, table.std(axis=0, dtype=np.float64)) + 1e-12
+        ordered = np.sort(table[rng.permutation(len(table))[:5000]].T.copy(), axis=1)
+        low, self.centre, high = ordered.T[[round(share * (ordered.shape[1] - 1)) for share in (0.1, 0.5, 0.9)]]
+        self.spread = high - low + np.float32(1e-12)
+        self.spread[high == low] += table[:, high == low].std(axis=0, dtype=np.float64)
         table = self.scaled(table)
         modes = _modes(table, people, int(rng.integers(2**31)))
         everything = np.ones_like(orientation_free)
@@ -37,24 +37,30 @@ class Panel:
         self.forest = None
         if trees and 1 < self.people <= _TREE_PEOPLE:
             some = rng.permutation(len(table))[:_TREE_WINDOWS]
-            self.forest = ExtraTreesClassifier(trees, min_samples_leaf=2, random_state=int(rng.integers(2**31)))
-            with warnings.catch_warnings(action="ignore"):  # few windows a person look like a regression to it
-                self.forest.fit(table[some], people[some])
+            self.forest = kit.ExtraTrees(
+                table[some], people[some], trees=trees, least_leaf=2, seed=int(rng.integers(2**31))
+            )
 
     def vote(self, table: Table) -> NDArray[np.float64]:
-        """Each person's mean log-probability. The floors keep a few odd windows from vetoing someone."""
-        table = self.scaled(table)
-        votes = np.mean([np.log(one.probabilities(table) + 0.05 / self.people) for one in self.discriminants], axis=0)
-        if self.forest is not None:
-            probabilities = np.zeros((len(table), self.people))
-            for tree in self.forest.estimators_:  # the forest's own method spends longer on checks than on a probe
-                probabilities[:, self.forest.classes_] += tree.predict_proba(table, check_input=False)
-            votes += np.log(probabilities / len(self.forest.estimators_) + 0.5 / self.people)
-        return np.asarray(votes.mean(axis=0))
+        """Each person's mean log-probability."""
+        parts = np.array_split(self.scaled(table), min(len(table), len(table) * self.people // _VOTES_AT_ONCE + 1))
+        return np.asarray(sum(self._votes(part).sum(axis=0, dtype=np.float64) for part in parts) / len(table))
 
     def scaled(self, table: Table) -> Table:
         """Linear in the bulk and logarithmic beyond, so that a glitch cannot flatten a feature."""
-        return np.ascontiguousarray(np.arcsinh((table - self.centre) / self.spread), dtype=np.float32)
+        with np.errstate(over="ignore"):
+            sizes = np.abs(scaled := (table - self.centre) / self.spread).clip(max=_FARTHEST)
+        return np.asarray(np.copysign(np.log(sizes + np.sqrt(sizes * sizes + 1)), scaled))  # `arcsinh`, but vectorised
+
+    def _votes(self, table: Table) -> Table:
+        """The floors keep a few odd windows from vetoing someone."""
+        logs = [np.log(one.probabilities(table) + np.float32(0.05 / self.people)) for one in self.discriminants]
+        votes = np.mean(logs, axis=0)
+        if self.forest is not None:
+            shares = np.full_like(votes, 0.5 / self.people)
+            shares[:, : self.forest.classes] += self.forest.probabilities(table)
+            votes += np.log(shares)
+        return np.asarray(votes)
 
 
 class Discriminant:
@@ -71,21 +77,22 @@ class Discriminant:
         residuals = table - means.astype(np.float32)[classes]
         within = (residuals.T @ residuals).astype(np.float64) / len(table)
         within += (_SHRINKAGE * np.trace(within) / len(within) + 1e-6) * np.eye(len(within))
-        self.weights = np.linalg.solve(within, means.T)
-        self.offsets = np.where(counts > 0, -0.5 * (means * self.weights.T).sum(axis=1), -np.inf)
+        # By mode and then by person, so that summing over modes adds whole rows.
+        order = np.arange(len(counts)).reshape(-1, modes).T.ravel()
+        weights = np.linalg.solve(within, means.T)
+        offsets = np.where(counts > 0, -0.5 * (means * weights.T).sum(axis=1), -np.inf)
+        self.weights, self.offsets = ((own[..., order] / _TEMPERATURE).astype(np.float32) for own in (weights, offsets))
 
-    def probabilities(self, table: Table) -> NDArray[np.float64]:
-        logits = (table[:, self.columns] @ self.weights + self.offsets) / _TEMPERATURE
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True)).reshape(len(table), -1, self.modes).sum(axis=2)
+    def probabilities(self, table: Table) -> Table:
+        logits = table[:, self.columns] @ self.weights + self.offsets
+        logits -= logits.max(axis=1, keepdims=True)
+        odds = np.exp(logits.clip(_NOTHING)).reshape(len(table), self.modes, -1).sum(axis=1)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def _modes(table: Table, people: People, seed: int) -> People:
-    from sklearn.cluster import KMeans
-
     classes = people * _MODES
     for own in np.split(np.argsort(people, kind="stable"), np.cumsum(np.bincount(people))[:-1]):
-        clusters = KMeans(min(_MODES, max(1, len(own) // 8)), n_init=1, max_iter=10, random_state=seed)
-        with warnings.catch_warnings(action="ignore"):  # it warns where a defense made many windows equal
-            classes[own] += clusters.fit_predict(table[own])
+        rows = table[own]
+        classes[own] += kit.nearest(rows, kit.k_means(rows, min(_MODES, max(1, len(own) // 8)), seed))
     return classes

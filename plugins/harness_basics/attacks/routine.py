@@ -15,6 +15,7 @@ class Routine(Attack):
     """Link probes by the signal's level and spread at each hour of the day, averaged over days."""
 
     name = "routine"
+    streams = True
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         own: list[list[Floats]] = [[] for _ in range(people.max() + 1)]

@@ -64,11 +64,10 @@ class Synthetic(Dataset):
     def files(self) -> list[Path]:
         return []
 
-    def load(self) -> Iterator[Recording]:
-        for person in range(self.people):
-            yield from self._recordings(person)
+    def parts_to_load(self) -> range:
+        return range(self.people)
 
-    def _recordings(self, person: int) -> Iterator[Recording]:
+    def load_part(self, person: int) -> Iterator[Recording]:
         # A stream a person, so that a larger cohort contains the smaller one.
         rng = np.random.default_rng([self.cohort_seed, person])
         own_style = rng.normal(0, BETWEEN_PEOPLE, len(STYLE_SCALE))

@@ -23,18 +23,17 @@ class Activity(Task):
         return [{}] if outline.has_labels and outline.rate >= 5 and "ecg" not in outline.kinds else []
 
     def fit(self, examples: Sequence[Example]) -> None:
-        from sklearn.ensemble import ExtraTreesClassifier
-
-        parts = [part for example in examples for part in kit.labelled_recordings(example, example.released)]
-        self.trained = bool(parts)
-        if parts:
-            traces = [trace for _, _, trace in parts]
-            self.length, self.form = window_length(traces), traces[0]
-            step = max(1, self.length // 2, sum(len(trace.values) for trace in traces) // _TRAINING_WINDOWS)
-            tables = [describe(trace, self.length, step) for trace in traces]
-            classes = np.repeat([label for _, label, _ in parts], [len(table) for table in tables])
-            self.forest = ExtraTreesClassifier(40, min_samples_leaf=2, random_state=self.seed)
-            self.forest.fit(np.concatenate(tables), classes)
+        released = [(example.released, example.labels) for example in examples if example.released]
+        samples = sum(s.length for trace, labels in released for s in trace.segments if labels[s.recording] is not None)
+        self.trained, tables, classes = bool(samples), [], []
+        if not self.trained:
+            return
+        self.length, self.form = window_length([trace for trace, _ in released]), released[0][0]
+        for example in examples:
+            for _, label, trace in kit.labelled_recordings(example, example.released):
+                tables.append(describe(trace, self.length, max(1, self.length // 2, samples // _TRAINING_WINDOWS)))
+                classes += [label] * len(tables[-1])
+        self.forest = kit.ExtraTrees(np.concatenate(tables), classes, trees=40, least_leaf=2, seed=self.seed)
 
     def tally(self, example: Example) -> NDArray[np.float64]:
         return kit.confusion_tally(example, self._classify if self.trained else None)
@@ -44,8 +43,7 @@ class Activity(Task):
 
     def _classify(self, trace: Trace) -> NDArray[np.int64]:
         table = describe(trace, self.length, max(1, self.length // 2))
-        votes = sum(tree.predict_proba(table, check_input=False) for tree in self.forest.estimators_)
-        return np.asarray(self.forest.classes_[np.argmax(votes, axis=1)])
+        return np.asarray(self.forest.probabilities(table).argmax(axis=1))
 
 
 class ActivityTransfer(Activity):

@@ -38,25 +38,38 @@ class EcgAttributes(AttributeAttack, EcgAttack):
         return tuple(block.mean(axis=0).ravel() for block in blocks)
 
     def fit(self, known: Sequence[Any], values: NDArray[Any]) -> None:
-        from sklearn.kernel_approximation import Nystroem
-        from sklearn.linear_model import Ridge, RidgeClassifier
-        from sklearn.pipeline import make_pipeline
+        from scipy.linalg import solve
         from threadpoolctl import threadpool_limits
 
         spreads = [np.std(block, axis=0) for block in zip(*known, strict=True)]
         self.scales = np.concatenate(
             [w / np.sqrt(len(s)) / (s + 0.1 * s.mean() + 1e-6) for w, s in zip(_WEIGHTS, spreads, strict=True)]
         )
-        kernel = Nystroem(gamma=_LOCALITY, n_components=min(_LANDMARKS, len(known)), random_state=self.seed)
-        self.model = make_pipeline(kernel, (Ridge if values.dtype.kind == "f" else RidgeClassifier)(_RIDGE))
+        self.categories, numbers = np.unique(values, return_inverse=True)
+        is_amount = values.dtype.kind == "f"
+        targets = values[:, None] if is_amount else 2.0 * (numbers[:, None] == np.arange(len(self.categories))) - 1
+        rows, self.usual = self._rows(known), targets.mean(axis=0)
+        self.landmarks = rows[np.random.default_rng(self.seed).permutation(len(rows))[:_LANDMARKS]]
+        # Ridge regression on Nyström's features, solved for the landmarks' weights so that no root need be taken.
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
-            self.model.fit(self._rows(known), values)
+            kernel = self._kernel(rows)
+            self.centre = kernel.mean(axis=0)
+            kernel -= self.centre
+            penalty = _RIDGE * (self._kernel(self.landmarks) + 1e-6 * np.eye(len(self.landmarks)))
+            self.weights = solve(kernel.T @ kernel + penalty, kernel.T @ (targets - self.usual), assume_a="sym")
 
     def predict(self, probes: Sequence[Blocks]) -> NDArray[Any]:
         from threadpoolctl import threadpool_limits
 
         with threadpool_limits(1):
-            return np.asarray(self.model.predict(self._rows(probes)))
+            made = (self._kernel(self._rows(probes)) - self.centre) @ self.weights + self.usual
+        return np.asarray(made[:, 0] if self.categories.dtype.kind == "f" else self.categories[made.argmax(axis=1)])
+
+    def _kernel(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        apart = (
+            np.square(rows).sum(axis=1)[:, None] - 2 * rows @ self.landmarks.T + np.square(self.landmarks).sum(axis=1)
+        )
+        return np.asarray(np.exp(-_LOCALITY * apart))
 
     def _rows(self, encoded: Sequence[Blocks]) -> NDArray[np.float64]:
         return np.asarray(np.array([np.concatenate(blocks) for blocks in encoded], np.float64) * self.scales)

@@ -13,6 +13,7 @@ from harness_ecg.waves import Waves
 Floats = NDArray[np.float64]
 
 _ROWS = 12_000  # of each kind of variation
+_CROWDED, _AXES_IN_A_CROWD = 20_000, 256
 _RIDGE = 0.15  # of the mean variance within people
 _HALF_WEIGHT = 3  # the ratio of variance between and within people at which an axis counts half
 
@@ -28,9 +29,9 @@ def unit(vectors: NDArray[np.floating]) -> Floats:
 
 
 def means_by(groups: People, rows: NDArray[np.floating]) -> Floats:
-    sums = np.zeros((groups.max() + 1, rows.shape[1]))
-    np.add.at(sums, groups, rows)
-    return np.asarray(sums / np.bincount(groups)[:, None])
+    from scipy.sparse import csr_array
+
+    return np.asarray(csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(len(groups))))) @ rows)
 
 
 class Discriminant:
@@ -56,6 +57,8 @@ class Discriminant:
 
         ratios, axes = eigh(_covariance(centres - self.origin), within)
         kept = ratios > 1e-3 * ratios[-1]
+        if len(centres) > _CROWDED:  # comparing everyone with everyone takes time in proportion to the axes
+            kept[:-_AXES_IN_A_CROWD] = False
         self.axes = axes[:, kept] * np.sqrt(ratios[kept] / (ratios[kept] + _HALF_WEIGHT))
 
     def __call__(self, beats: Samples) -> Floats:

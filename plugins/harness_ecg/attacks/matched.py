@@ -9,10 +9,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from harness import Attack, People, Sample, Trace
+from harness import Attack, People, Sample, Trace, kit
 from harness_ecg.attacks.ecg_attack import require_leads
 from harness_ecg.beats import Samples, find_beats, resampled
-from harness_ecg.preparation import ECG, both_ways
+from harness_ecg.preparation import ECG
 
 _RATE = 100
 _BEFORE, _LENGTH = 20, 62  # samples of a beat before its R peak, and in all
@@ -67,41 +67,59 @@ class EcgMatched(Attack):
 
     def _log_ratios(self, pieces: Samples) -> NDArray[np.float64]:
         """Pieces by people, against white noise as strong as the piece."""
-        from scipy.special import logsumexp
-
-        (count, length, _), intervals = pieces.shape, [heart.interval for heart in self.hearts]
+        (count, length, _), intervals = pieces.shape, np.array([heart.interval for heart in self.hearts])
         edges = (_LENGTH - 1, _LENGTH - 1)
         windows = sliding_window_view(np.pad(pieces, [(0, 0), edges, (0, 0)]), _LENGTH, axis=1).swapaxes(2, 3)
-        beats = np.array([heart.beat for heart in self.hearts])
-        products = beats.reshape(len(beats), -1) @ windows.reshape(count * windows.shape[1], -1).T
+        order = np.argsort(intervals, kind="stable")
+        beats = np.array([self.hearts[person].beat for person in order])
+        # Places by pieces by people, so that every step below works on long rows.
+        windows = windows.swapaxes(0, 1).reshape(-1, beats[0].size)
+        evidence = (windows @ beats.reshape(len(beats), -1).T).reshape(-1, count, len(beats))
         inside = sliding_window_view(np.pad(np.ones(length, np.float32), edges), _LENGTH)
-        energies = np.square(beats).sum(axis=2) @ inside.T
-        noise = np.maximum(pieces.var(axis=(1, 2)), 1e-6 * energies.max() / beats[0].size + 1e-30)[:, None]
-        evidence = products.reshape(len(beats), count, -1)
+        energies = inside @ np.square(beats).sum(axis=2).T
         evidence -= energies[:, None] / 2
-        evidence /= noise
+        evidence /= np.maximum(pieces.var(axis=(1, 2)), 1e-6 * energies.max() / beats[0].size + 1e-30)[:, None]
+        ratios = np.empty((count, len(beats)))
         if length < _OWN_PACE:
-            return np.column_stack([_over_places(*pair) for pair in zip(evidence, intervals, strict=True)])
+            for interval, first, size in zip(
+                *np.unique(intervals[order], return_index=True, return_counts=True), strict=True
+            ):
+                ratios[:, order[first : first + size]] = _over_places(evidence[..., first : first + size], interval)
+            return ratios
         # A long piece shows its own pace, which on another day is not the known one and must favour nobody.
-        anyone = logsumexp(evidence, axis=0).astype(np.float32) - np.float32(np.log(len(beats)))
-        paces = _PACES[np.argmax([_over_places(anyone, pace) for pace in _PACES], axis=0)]
-        return np.array([_over_places(evidence[:, piece], pace) for piece, pace in enumerate(paces)])
+        highest = evidence.max(axis=2)
+        anyone = highest + np.log(
+            [np.exp((own - top[:, None]).clip(-60)).mean(axis=1) for own, top in zip(evidence, highest, strict=True)]
+        )
+        for piece, pace in enumerate(_PACES[np.argmax([_over_places(anyone, pace) for pace in _PACES], axis=0)]):
+            ratios[piece, order] = _over_places(evidence[:, piece], pace)
+        return ratios
 
 
 def _over_places(evidence: Samples, interval: int) -> NDArray[np.float64]:
     """The forward algorithm, from the log ratio for a beat at each place. Each interval holds one, near the last's."""
-    blocks = np.pad(evidence, [(0, 0), (0, -evidence.shape[1] % interval)]).reshape(len(evidence), -1, interval)
-    highest = blocks.max(axis=2, keepdims=True).clip(0)
-    ratios = (1 - _SKIP) * np.exp((blocks - highest).clip(-60)) + _SKIP * np.exp(-highest.clip(max=60))
+    moves, shape = _moves(int(interval)), evidence.shape[1:]
+    total, belief = np.zeros(shape).ravel(), np.full((interval, 1), 1 / interval, np.float32)
+    for start in range(0, len(evidence), interval):
+        ratios, own = np.zeros((interval, *shape), np.float32), evidence[start : start + interval]
+        ratios[: len(own)] = own
+        ratios = ratios.reshape(interval, -1)
+        highest = ratios.max(axis=0).clip(0)
+        ratios -= highest
+        np.exp(np.maximum(ratios, -60, out=ratios), out=ratios)
+        ratios += _SKIP / (1 - _SKIP) * np.exp(-highest.clip(max=60))
+        ratios *= moves @ belief
+        sums = ratios.sum(axis=0)
+        total += highest + np.log((1 - _SKIP) * sums.astype(np.float64))
+        belief = np.divide(ratios, sums, out=ratios)
+    return total.reshape(shape)
+
+
+@cache
+def _moves(interval: int) -> Samples:
     apart = (np.arange(interval)[:, None] - np.arange(interval) + interval / 2) % interval - interval / 2
     near = np.exp(-0.5 * (apart / (_DRIFT * interval)) ** 2)
-    moves = ((1 - _JUMP) * near / near[0].sum() + _JUMP / interval).astype(np.float32)
-    total, belief = highest.sum(axis=(1, 2), dtype=np.float64), np.full(blocks[:, 0].shape, 1 / interval, np.float32)
-    for block in range(blocks.shape[1]):
-        belief = (belief @ moves) * ratios[:, block]
-        total += np.log(belief.sum(axis=1))
-        belief /= belief.sum(axis=1, keepdims=True)
-    return np.asarray(total)
+    return np.asarray((1 - _JUMP) * near / near[0].sum() + _JUMP / interval, np.float32)
 
 
 @cache
@@ -118,7 +136,7 @@ def _pieces(trace: Trace) -> Iterator[Samples]:
     spans = [(start, min(start + size, s.stop)) for s in trace.segments for start in range(s.start, s.stop, size)]
     for start, stop in spans[:: len(spans) // (_MOST_PIECES + 1) + 1]:
         values = resampled(trace.values[start:stop] - trace.values[start:stop].mean(axis=0), trace.rate, _RATE)
-        yield both_ways(_baseline_filter(), values, padding=_RATE, mirror=True)
+        yield kit.both_ways(_baseline_filter(), values, padding=_RATE, mirror=True)
 
 
 def _heart(replays: Sequence[Trace]) -> Heart:

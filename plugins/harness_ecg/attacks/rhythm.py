@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness import Attack, People, Sample, Trace, kit
 from harness_ecg.attacks.discriminant import Floats, means_by, shapes
@@ -71,7 +72,7 @@ def _student(squares: Floats) -> Floats:
     return np.asarray(-(_TAILS + 1) / 2 * np.log1p(squares / _TAILS))
 
 
-def _describe(trace: Trace) -> tuple[Floats, Floats]:
+def _describe(trace: Trace) -> tuple[Floats, NDArray[np.float32]]:
     """The mean and spread of its log intervals with their number, and its beat."""
     found = list(by_recording(trace).values())
     logs = np.log(np.concatenate([waves.intervals for waves in found]))

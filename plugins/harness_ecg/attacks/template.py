@@ -1,6 +1,7 @@
 """Matching people's median beats in a learned space."""
 
 from collections.abc import Sequence
+from itertools import batched
 from typing import Annotated
 
 import numpy as np
@@ -17,6 +18,7 @@ from harness_ecg.waves import Waves, sessions
 _NEIGHBOURS, _CROWDING = 10, 0.5
 _CROWD = 4096  # people among whom the neighbours are sought
 _EMBEDDED_BEATS = 200
+_ALL_BEATS_UP_TO, _AT_ONCE = 6000, 8192  # traces, and sessions
 
 
 class EcgTemplate(EcgAttack):
@@ -70,11 +72,13 @@ class EcgTemplate(EcgAttack):
         self.crowding = nearest.sum(axis=1).round(8) / _NEIGHBOURS
 
     def _vectors(self, found: Sequence[Waves], people: People) -> Floats:
-        return unit(means_by(people, self._project(np.array([session.median for session in found]))))
+        parts = (np.array([session.median for session in part]) for part in batched(found, _AT_ONCE, strict=False))
+        return unit(means_by(people, np.concatenate([self._project(part) for part in parts])))
 
     def _sessions(self, traces: Sequence[Trace], people: People) -> tuple[list[Waves], People]:
         traces, people = some_replays(traces, people)
-        found = [sessions(trace, self.stages) for trace in traces]
+        brief = len(traces) > _ALL_BEATS_UP_TO
+        found = [[one.brief() if brief else one for one in sessions(trace, self.stages)] for trace in traces]
         return [session for own in found for session in own], np.repeat(people, [len(own) for own in found])
 
 

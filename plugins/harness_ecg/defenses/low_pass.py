@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, NotApplicable, Outline, Trace
+from harness import Defense, NotApplicable, Outline, Trace, kit
 from harness_ecg.beats import resampled
-from harness_ecg.preparation import BEATS, both_ways
+from harness_ecg.preparation import BEATS
 
 
 class LowPass(Defense):
@@ -34,5 +34,5 @@ class LowPass(Defense):
             # At the old rate the filter could be undone, since it only weakens what it removes.
             rate = min(trace.rate, 2.5 * self.hz)
             sections = butter(self.order, self.hz, output="sos", fs=trace.rate)
-            filtered = trace.map_segments(partial(both_ways, sections, padding=round(trace.rate / self.hz)))
+            filtered = trace.map_segments(partial(kit.both_ways, sections, padding=round(trace.rate / self.hz)))
             yield filtered.map_segments(partial(resampled, rate=trace.rate, wanted=rate), rate=rate)

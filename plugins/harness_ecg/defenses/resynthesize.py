@@ -9,11 +9,11 @@ from pydantic import Field
 
 from harness import Defense, NotApplicable, Outline, People, Sample, Trace
 from harness_ecg.beats import Samples
-from harness_ecg.description import by_recording, describe_rhythm
+from harness_ecg.description import by_recording, describe_rhythm, rhythm_trees
 from harness_ecg.preparation import ECG
 from harness_ecg.waves import QRS, TIMES, Waves, times_at
 
-_TREES, _FEWEST_DONORS = 100, 5
+_FEWEST_DONORS = 5
 _QUIVER_HZ, _QUIVER_WIDTH = 6.0, 1.5  # where fibrillating atria show
 _FADE = np.minimum(1, np.minimum(TIMES - TIMES[0], TIMES[-1] - TIMES) / 0.04)[:, None]  # so that beats join smoothly
 
@@ -39,7 +39,6 @@ class ResynthesizeEcg(Defense):
         return ecg_sample()
 
     def prepare_labelled(self, traces: Sequence[Trace], people: People, labels: Sequence[Sequence[str | None]]) -> None:
-        from sklearn.ensemble import ExtraTreesClassifier
         from threadpoolctl import threadpool_limits
 
         found = [
@@ -53,8 +52,7 @@ class ResynthesizeEcg(Defense):
         sessions, donors, names = zip(*found, strict=True)
         classes = np.unique(names, return_inverse=True)[1]
         taught = np.flatnonzero(np.array(names) != "") if any(names) else np.arange(len(names))
-        self.forest = ExtraTreesClassifier(_TREES, max_features=0.5, class_weight="balanced", random_state=self.seed)
-        self.forest.fit([describe_rhythm(sessions[index]) for index in taught], classes[taught])
+        self.forest = rhythm_trees([describe_rhythm(sessions[i]) for i in taught], classes[taught], seed=self.seed)
 
         beats, quivers = np.array([one.median for one in sessions], np.float64), np.array(list(map(_quiver, sessions)))
         weights = 1 / np.bincount(donors)[list(donors)]
@@ -72,7 +70,9 @@ class ResynthesizeEcg(Defense):
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         found = [by_recording(trace) for trace in traces]
-        classes = iter(self.forest.predict([describe_rhythm(one) for own in found for one in own.values()]))
+        classes = iter(
+            self.forest.probabilities([describe_rhythm(one) for own in found for one in own.values()]).argmax(axis=1)
+        )
         for trace, recordings in zip(traces, found, strict=True):
             parts: dict[int, Samples] = {}
             for recording, waves in recordings.items():

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness import Example, Sample, Task, Trace, kit
-from harness_ecg.description import by_recording, describe_rhythm
+from harness_ecg.description import by_recording, describe_rhythm, rhythm_trees
 from harness_ecg.preparation import ECG
 
-_TREES = 100
 # Every fold meets the same traces, and cleaning them is most of the work.
 _described: WeakKeyDictionary[Trace, dict[int, NDArray[np.float32]]] = WeakKeyDictionary()
 
@@ -30,22 +29,20 @@ class RhythmDiagnosis(Task):
         return ecg_sample()
 
     def fit(self, examples: Sequence[Example]) -> None:
-        from sklearn.ensemble import ExtraTreesClassifier
-
         pairs = [
             (row, example.classes.index(label))
             for example in examples
             for recording, row in _rows(example.released).items()
             if (label := example.labels[recording]) is not None
         ]
-        trees = ExtraTreesClassifier(_TREES, max_features=0.5, class_weight="balanced", random_state=self.seed)
-        self.model = trees.fit(*zip(*pairs, strict=True)) if pairs else None
+        self.model = rhythm_trees(*zip(*pairs, strict=True), seed=self.seed) if pairs else None
 
     def tally(self, example: Example) -> NDArray[np.float64]:
         """Shares of the person's recordings by true and predicted class. The last column is for those not released."""
         confusion, rows = np.zeros((len(example.classes), len(example.classes) + 1)), _rows(example.released)
         for recording, label, _ in kit.labelled_recordings(example, example.clean):
-            confusion[label, self.model.predict([rows[recording]])[0] if self.model and recording in rows else -1] += 1
+            guess = self.model.probabilities([rows[recording]]).argmax() if self.model and recording in rows else -1
+            confusion[label, guess] += 1
         return confusion / (confusion.sum() or 1)
 
     def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:

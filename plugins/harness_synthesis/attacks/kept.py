@@ -19,8 +19,9 @@ class _OnBlocks(Attack):
     """Compares descriptions of traces. Each counts by how it differs between people, against how far it may drift."""
 
     kinds = (ACCELERATION,)
+    streams = True
 
-    seconds: Annotated[float, Field(gt=0, description="The length of a block; it shrinks for short traces")] = 60
+    seconds: Annotated[float, Field(gt=0, description="The length of a block; it grows for long traces")] = 60
 
     @classmethod
     def suits(cls, outline: Outline) -> bool:
@@ -31,7 +32,6 @@ class _OnBlocks(Attack):
         raise NotImplementedError
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
-        from sklearn.cluster import KMeans
         from threadpoolctl import threadpool_limits
 
         self.length = window_length(gallery[0])
@@ -39,14 +39,8 @@ class _OnBlocks(Attack):
         table = np.concatenate([own for _, own in seen])
         table = table[np.random.default_rng(self.seed).permutation(len(table))[:_BLOCKS_TO_CLUSTER]]
         self.centre, self.spread = table.mean(axis=0), table.std(axis=0) + 1e-6
-        distinct = len(np.unique(table, axis=0))
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
-            self.clusters = [
-                KMeans(min(count, distinct), n_init=2, random_state=self.seed)
-                .fit((table - self.centre) / self.spread)
-                .cluster_centers_
-                for count in _STATES
-            ]
+            self.clusters = [kit.k_means((table - self.centre) / self.spread, count, self.seed) for count in _STATES]
         self.views = [kit.Likeness(np.array(rows), people) for rows in zip(*map(self._views, seen), strict=True)]
 
     def score(self, probes: Sequence[Trace]) -> Floats:
@@ -63,7 +57,7 @@ class _OnBlocks(Attack):
 
     def _views(self, seen: tuple[Blocks, Floats]) -> list[Floats]:
         table = (seen[1] - self.centre) / self.spread
-        states = [(np.square(own).sum(axis=1) - 2 * table @ own.T).argmin(axis=1) for own in self.clusters]
+        states = [kit.nearest(table, own) for own in self.clusters]
         return self.describe(seen[0], states)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness import Trace
+from harness import Trace, kit
 from harness_synthesis.blocks import Blocks, Floats, Integers, described, window_length
 
 _TREES, _TRAINING_WINDOWS, _BLOCK_WINDOWS = 60, 12_000, 12
@@ -31,8 +31,6 @@ def classes_of(
 
 class Classifier:
     def __init__(self, traces: Sequence[Trace], blocks: Sequence[Blocks], classes: Sequence[Integers], seed: int):
-        from sklearn.ensemble import ExtraTreesClassifier
-
         self.length, rng = window_length(traces[0]), np.random.default_rng(seed)
         tables, targets = [], []
         for trace, cut, own in zip(traces, blocks, classes, strict=True):
@@ -41,18 +39,17 @@ class Classifier:
             if len(some):
                 tables.append(described(trace, starts[some], self.length))
                 targets.append(own[owners[some]])
-        self.forest = ExtraTreesClassifier(_TREES, min_samples_leaf=2, class_weight="balanced", random_state=seed)
-        self.forest.fit(np.concatenate(tables), np.concatenate(targets))
+        table, target = np.concatenate(tables), np.concatenate(targets)
+        self.forest = kit.ExtraTrees(table, target, trees=_TREES, least_leaf=2, balanced=True, seed=seed)
         self.classes = max(int(own.max()) for own in classes) + 1
 
     def __call__(self, trace: Trace, blocks: Blocks) -> Floats:
         """Blocks by classes: the mean log-probability of their windows, smoothed over time."""
         starts, owners = self._windows(blocks)
-        table, votes = described(trace, starts, self.length), np.zeros((len(starts), self.classes))
-        for tree in self.forest.estimators_:
-            votes[:, self.forest.classes_] += tree.predict_proba(table, check_input=False)
+        votes = np.zeros((len(starts), self.classes))
+        votes[:, : self.forest.classes] = self.forest.probabilities(described(trace, starts, self.length))
         counts = np.bincount(owners)
-        own = np.add.reduceat(np.log(votes / _TREES + 0.02), counts.cumsum() - counts) / counts[:, None]
+        own = np.add.reduceat(np.log(votes + 0.02), counts.cumsum() - counts) / counts[:, None]
         joined = _NEIGHBOURS * (blocks.segments[1:] == blocks.segments[:-1])[:, None]
         sums, weights = own.copy(), np.ones((len(own), 1))
         for here, there in ((np.s_[1:], np.s_[:-1]), (np.s_[:-1], np.s_[1:])):

@@ -63,13 +63,19 @@ def _windows(trace: Trace, starts: Integers, length: int) -> Floats:
 
 
 def _aligned_mean(members: Iterator[Floats]) -> Floats:
-    """Each window is turned in time until it fits the sum so far. Strides that are out of step would cancel."""
-    total, count = next(members), 1
-    length = total.shape[1]
-    for count, windows in enumerate(members, 2):  # noqa: B007
-        products = np.fft.irfft((np.fft.rfft(windows, axis=1) * np.fft.rfft(total, axis=1).conj()).sum(axis=2), length)
+    """Each window is turned in time until its magnitude fits the sum's, since strides out of step would cancel.
+
+    Wrists that point in different ways would cancel too, so magnitudes are averaged apart from directions.
+    """
+    total = next(members)
+    sizes, count, length = np.linalg.norm(total[..., :3], axis=2), 1, total.shape[1]
+    for windows in members:
+        own = np.linalg.norm(windows[..., :3], axis=2)
+        products = np.fft.irfft(np.fft.rfft(own) * np.fft.rfft(sizes).conj(), length)
         places = (products.argmax(axis=1)[:, None] + np.arange(length)) % length
         total += np.take_along_axis(windows, places[..., None], axis=1)
+        sizes, count = sizes + np.take_along_axis(own, places, axis=1), count + 1
+    total[..., :3] *= (sizes / (np.linalg.norm(total[..., :3], axis=2) + 1e-12))[..., None]
     return total / count
 
 

@@ -34,20 +34,21 @@ class VrCafe(Dataset):
             file for folder in self._recordings() for name in (*TRACKS, BUTTONS) if (file := folder / name).exists()
         ]
 
-    def load(self) -> Iterator[Recording | str]:
-        counts = Counter[str]()
-        for folder in self._recordings():
-            times, poses = _poses(folder)
-            counts["Rows dropped because the head was not tracked"] += int(np.isnan(poses[:, 0, 0]).sum())
-            # A log whose clock starts again holds a false start.
-            traces = [trace for rows in runs_of(times) if (trace := pose_trace(times[rows], poses[rows], self.rate))]
-            counts["False starts dropped"] += len(traces[1:])
-            counts["Recordings without a tracked head"] += not traces
-            if traces:
-                choice = _choice(folder / BUTTONS)
-                counts["Recordings without a choice, and so without a label"] += choice is None
-                yield Recording(folder.parent.name, max(traces, key=lambda trace: trace.seconds), label=choice)
-        yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+    def parts_to_load(self) -> list[Path]:
+        return self._recordings()
+
+    def load_part(self, folder: Path) -> Iterator[Recording | Counter[str]]:
+        (times, poses), counts = _poses(folder), Counter[str]()
+        counts["Rows dropped because the head was not tracked"] += int(np.isnan(poses[:, 0, 0]).sum())
+        # A log whose clock starts again holds a false start.
+        traces = [trace for rows in runs_of(times) if (trace := pose_trace(times[rows], poses[rows], self.rate))]
+        counts["False starts dropped"] += len(traces[1:])
+        counts["Recordings without a tracked head"] += not traces
+        if traces:
+            choice = _choice(folder / BUTTONS)
+            counts["Recordings without a choice, and so without a label"] += choice is None
+            yield Recording(folder.parent.name, max(traces, key=lambda trace: trace.seconds), label=choice)
+        yield counts
 
     def _recordings(self) -> list[Path]:
         root = self.path or kit.download_folder(self.name, DOWNLOAD)

@@ -1,0 +1,198 @@
+"""Extremely randomised trees (Geurts, Ernst and Wehenkel 2006), whose size does not grow with the number of classes.
+
+Rows stay sorted by class within every node, so a split is judged in one pass over runs, for all candidates at once.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from harness.kit.compiling import F32, I64, in_parallel, kernel, reads, subroutine, writes
+from harness.kit.forest_trees import I32, U64, random_below
+
+# Of a node: its feature, and its left child, which the right one follows. Of a leaf: minus its number of classes, and
+# the first of its entries. An entry is a class and its share.
+_FEATURE, _NEXT = range(2)
+_JUDGED = 256  # rows of a large node by which its candidates are compared
+_ROWS_IN_A_JOB = 1 << 12
+
+
+class ExtraTrees:
+    """Classes count from 0. `candidates` features are tried at each split; by default the square root of their number.
+
+    With `balanced`, every class weighs the same, however many rows it has.
+    """
+
+    def __init__(
+        self,
+        table: ArrayLike,
+        classes: ArrayLike,
+        *,
+        trees: int = 100,
+        least_leaf: int = 1,
+        candidates: int | None = None,
+        balanced: bool = False,
+        seed: int = 0,
+    ) -> None:
+        rows, labels = _finite(table), np.ascontiguousarray(classes, np.int64)
+        if not len(rows) or labels.shape != (len(rows),) or labels.min() < 0:
+            raise ValueError("extra trees need rows, and a class number from 0 for each")
+        self.features, self.classes = rows.shape[1], int(labels.max()) + 1
+        tried = min(self.features, math.isqrt(self.features) if candidates is None else candidates)
+        if min(trees, least_leaf, tried) < 1:
+            raise ValueError("extra trees need at least one tree, one candidate feature and one row in a leaf")
+        weights = (1 / np.bincount(labels).clip(1) if balanced else np.ones(self.classes)).astype(np.float32)
+        order, seeds = np.argsort(labels, kind="stable"), np.random.default_rng(seed).integers(2**63, size=trees)
+        self.nodes = np.zeros((trees, 2 * (len(rows) // least_leaf) + 1, 2), np.int32)
+        self.thresholds = np.zeros(self.nodes.shape[:2], np.float32)
+        self.entries, self.shares = np.zeros((trees, len(rows)), np.int32), np.zeros((trees, len(rows)), np.float32)
+
+        def grow(tree: int, _: int) -> None:
+            state, parts = seeds[tree : tree + 1].astype(np.uint64), (one[tree] for one in self._arrays)
+            _grow(rows, labels, weights, order.copy(), tried, least_leaf, state, *parts)
+
+        in_parallel(grow, trees, 1)
+
+    def __deepcopy__(self, memo: object) -> ExtraTrees:
+        return self  # it never changes, and may be large
+
+    def probabilities(self, table: ArrayLike) -> F32:
+        """Rows by classes: the mean over trees of the shares in the row's leaf."""
+        rows = _finite(table)
+        if rows.shape[1] != self.features:
+            raise ValueError(f"these trees need a table with {self.features} columns, not {rows.shape[1]}")
+        votes = np.zeros((len(rows), self.classes), np.float32)
+        in_parallel(lambda a, b: _vote(rows[a:b], *self._arrays, votes[a:b]), len(rows), _ROWS_IN_A_JOB)
+        return votes / np.float32(len(self.nodes))
+
+    @property
+    def _arrays(self) -> tuple[I32, F32, I32, F32]:
+        return self.nodes, self.thresholds, self.entries, self.shares
+
+
+def _finite(table: ArrayLike) -> F32:
+    rows = np.ascontiguousarray(table, np.float32)
+    if rows.ndim != 2 or not rows.shape[1] or not np.isfinite(rows).all():
+        raise ValueError(f"extra trees need a finite table of rows by features, not one of shape {rows.shape}")
+    return rows
+
+
+@subroutine
+def _best_split(
+    table: F32, labels: I64, weights: F32, rows: I64, features: I64, least: int, state: U64, values: F32, sums: F32
+) -> tuple[int, np.float32]:
+    """The feature and threshold with the least Gini impurity among random cuts of these, or -1 if none is allowed."""
+    count, tried = min(len(rows), _JUDGED), len(features)
+    low, high, cuts, run = sums[0], sums[1], sums[2], sums[3]
+    left, mass, squares, others = sums[4], sums[5], sums[6], sums[7]
+    for k in range(tried):
+        low[k], high[k] = np.inf, -np.inf
+        run[k] = left[k] = mass[k] = squares[k] = others[k] = 0
+    for place in range(count):
+        row, own = table[rows[place * len(rows) // count] if count < len(rows) else rows[place]], values[place]
+        for k in range(tried):
+            value = own[k] = row[features[k]]
+            low[k], high[k] = min(low[k], value), max(high[k], value)
+    for k in range(tried):
+        cuts[k] = low[k] + (high[k] - low[k]) * np.float32(random_below(state, 1 << 24) / (1 << 24))
+    first, total, label = 0, np.float32(0), labels[rows[0]]
+    for place in range(count):
+        own = values[place]
+        for k in range(tried):
+            run[k] += np.float32(own[k] <= cuts[k])
+        following = -1
+        if place + 1 < count:
+            following = labels[rows[(place + 1) * len(rows) // count] if count < len(rows) else rows[place + 1]]
+        if following != label:
+            weight, size = weights[label], np.float32(place + 1 - first)
+            for k in range(tried):
+                inside, outside = weight * run[k], weight * (size - run[k])
+                left[k] += run[k]
+                mass[k] += inside
+                squares[k] += inside * inside
+                others[k] += outside * outside
+                run[k] = 0
+            first, total, label = place + 1, total + weight * size, following
+    best, chosen = -1.0, -1
+    for k in range(tried):
+        purity = squares[k] / mass[k] + others[k] / (total - mass[k])
+        if least <= left[k] <= count - least and purity > best:
+            best, chosen = purity, k
+    return (features[chosen], cuts[chosen]) if chosen >= 0 else (-1, np.float32(0))
+
+
+@kernel(
+    *(reads("float32", 2), reads("int64"), reads("float32"), writes("int64"), int, int, writes("uint64")),
+    *(writes("int32", 2), writes("float32"), writes("int32"), writes("float32")),
+)
+def _grow(
+    table: F32,
+    labels: I64,
+    weights: F32,
+    rows: I64,
+    tried: int,
+    least: int,
+    state: U64,
+    nodes: I32,
+    thresholds: F32,
+    entries: I32,
+    shares: F32,
+) -> None:
+    features, spare, spans = np.arange(table.shape[1]), np.empty_like(rows), np.empty((len(nodes), 3), np.int64)
+    values, sums = np.empty((_JUDGED, tried), np.float32), np.empty((8, tried), np.float32)
+    spans[0, 0], spans[0, 1], spans[0, 2] = 0, 0, len(rows)
+    waiting, made, entered = 1, 1, 0
+    while waiting:
+        waiting -= 1
+        node, start, stop = spans[waiting, 0], spans[waiting, 1], spans[waiting, 2]
+        own, feature, threshold, drawn = rows[start:stop], -1, np.float32(0), 0
+        if len(own) >= 2 * least and labels[own[0]] != labels[own[-1]]:
+            while feature < 0 and drawn < len(features):  # constant features allow no cut, so others are drawn
+                more = min(drawn + tried, len(features))
+                for k in range(drawn, more):
+                    other = k + random_below(state, len(features) - k)
+                    features[k], features[other] = features[other], features[k]
+                feature, threshold = _best_split(
+                    table, labels, weights, own, features[drawn:more], least, state, values, sums
+                )
+                drawn = more
+        if feature < 0:
+            nodes[node, _NEXT], total = entered, 0.0
+            for place in range(len(own)):
+                total += weights[labels[own[place]]]
+            for place in range(len(own)):
+                label = labels[own[place]]
+                entries[entered] = label
+                shares[entered] += weights[label] / total
+                entered += place + 1 == len(own) or labels[own[place + 1]] != label
+            nodes[node, _FEATURE] = nodes[node, _NEXT] - entered
+            continue
+        kept = moved = 0
+        for place in range(len(own)):
+            row = own[place]
+            goes_left = table[row, feature] <= threshold
+            own[kept] = spare[moved] = row
+            kept, moved = kept + goes_left, moved + 1 - goes_left
+        for place in range(moved):
+            own[kept + place] = spare[place]
+        nodes[node, _FEATURE], nodes[node, _NEXT], thresholds[node] = feature, made, threshold
+        spans[waiting, 0], spans[waiting, 1], spans[waiting, 2] = made + 1, start + kept, stop
+        spans[waiting + 1, 0], spans[waiting + 1, 1], spans[waiting + 1, 2] = made, start, start + kept
+        waiting, made = waiting + 2, made + 2
+
+
+@kernel(
+    *(reads("float32", 2), reads("int32", 3), reads("float32", 2), reads("int32", 2), reads("float32", 2)),
+    writes("float32", 2),
+)
+def _vote(table: F32, nodes: I32, thresholds: F32, entries: I32, shares: F32, votes: F32) -> None:
+    for tree in range(len(nodes)):
+        for row in range(len(table)):
+            feature, following, threshold = nodes[tree, 0, _FEATURE], nodes[tree, 0, _NEXT], thresholds[tree, 0]
+            while feature >= 0:
+                node = following + int(table[row, feature] > threshold)
+                feature, following = nodes[tree, node, _FEATURE], nodes[tree, node, _NEXT]
+                threshold = thresholds[tree, node]
+            for entry in range(following, following - feature):
+                votes[row, entries[tree, entry]] += shares[tree, entry]
