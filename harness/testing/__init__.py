@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.models import Audit, MembershipAttack, ModelTask, TrainingDefense
-from harness.plugin import Attack, AttributeAttack, CohortAttack, Dataset, Defense, Plugin, Task
+from harness.plugin import Attack, AttributeAttack, CohortAttack, Dataset, Defense, DonorAttack, Plugin, Task
 from harness.testing import attacks, others
 from harness.testing.bench import Bench, Finding, Rule
 from harness.testing.waves import waves
@@ -14,6 +14,7 @@ __all__ = ["Finding", "check", "findings", "waves"]
 _RULES: dict[type[Plugin], list[Rule]] = {
     AttributeAttack: attacks.ON_ATTRIBUTES,
     MembershipAttack: attacks.ON_MODELS,
+    DonorAttack: attacks.ON_DONORS,
     CohortAttack: attacks.ON_COHORTS,
     Audit: attacks.AUDITS,
     Attack: attacks.ON_IDENTITY,

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from harness.defend import learns
+from harness.defend import Record, learns, prepare
 from harness.membership_cell import halves, play
 from harness.models import Shadows, Trainer
 from harness.scores import Floats
 from harness.testing.bench import Bench, Rule, basics, content, defended, finite, require
 from harness.testing.others import linear_problem
+from harness.trace import Trace
 
 _LUCK = 0.001  # an honest plugin passes for a cheat no more often than this
 _SHAPES = "Scores of the right shape, all finite"
@@ -108,13 +109,7 @@ def _model_game(bench: Bench, run: int, planted: float = 2.0) -> tuple[Any, Floa
     return attack, np.array([scores, inside]), all(map(np.array_equal, before, (margins, candidates), strict=True))
 
 
-def _cohort_game(bench: Bench, run: int, planted: float = 1.0) -> tuple[Any, Floats, bool]:
-    require(defense := bench.sample.defense, "its `sample()` must name a defense that makes the aggregate")
-    assert defense
-    attack, clean = bench.build(run), bench.side("known")[:12]
-    candidates, inside = [defense.convert(trace) for trace in clean], halves(len(clean), 48, 0)
-    members = inside if planted else halves(len(clean), 48, 1)
-    releases = [defended(defense, [clean[p] for p in np.flatnonzero(own)], seed) for seed, own in enumerate(members)]
+def _played(attack: Any, candidates: list[Trace], releases: list[list[Trace]], inside: Any) -> tuple[Any, Floats, bool]:
     before = content(candidates + releases[0])
 
     def guess(target: int, others: Any) -> Any:
@@ -123,6 +118,27 @@ def _cohort_game(bench: Bench, run: int, planted: float = 1.0) -> tuple[Any, Flo
 
     scores = play(guess, inside, attack.name)
     return attack, np.array([scores, inside]), before == content(candidates + releases[0])
+
+
+def _cohort_game(bench: Bench, run: int, planted: float = 1.0) -> tuple[Any, Floats, bool]:
+    require(defense := bench.sample.defense, "its `sample()` must name a defense that makes the aggregate")
+    assert defense
+    attack, clean = bench.build(run), bench.side("known")[:12]
+    candidates, inside = [defense.convert(trace) for trace in clean], halves(len(clean), 48, 0)
+    members = inside if planted else halves(len(clean), 48, 1)
+    releases = [defended(defense, [clean[p] for p in np.flatnonzero(own)], seed) for seed, own in enumerate(members)]
+    return _played(attack, candidates, releases, inside)
+
+
+def _donor_game(bench: Bench, run: int, planted: float = 1.0) -> tuple[Any, Floats, bool]:
+    require(defense := bench.sample.defense, "its `sample()` must name a defense that learns from donors")
+    assert defense
+    attack, known, inside = bench.build(run), bench.side("known"), halves(16, 12, 0)
+    candidates, releases = known[:16], []
+    for seed, own in enumerate(inside if planted else halves(16, 12, 1)):
+        prepare(defense, [Record(candidates[person], (person,)) for person in np.flatnonzero(own).tolist()])
+        releases.append(defended(defense, known[16:], seed))
+    return _played(attack, candidates, releases, inside)
 
 
 def _on_membership(game: Callable[..., tuple[Any, Floats, bool]]) -> list[Rule]:
@@ -168,7 +184,7 @@ ON_ATTRIBUTES = [
     ),
     Rule("Guesses follow the probes when these are reordered", _infers_in_any_order),
 ]
-ON_MODELS, ON_COHORTS = _on_membership(_model_game), _on_membership(_cohort_game)
+ON_MODELS, ON_COHORTS, ON_DONORS = map(_on_membership, (_model_game, _cohort_game, _donor_game))
 AUDITS = [
     *basics("A finite bound", _audit),
     Rule(

@@ -99,7 +99,7 @@ class Bench:
         sides = self.split
         traces = traces_of(self.store, sides, getattr(sides, name), frozenset(sides.known.keys() - sides.released))
         upstream = self.sample.defense
-        if upstream is None or upstream.aggregates:
+        if upstream is None or upstream.aggregates or upstream.has_donors:
             return list(traces.values())
         return [defended(upstream, [trace], number)[0] for number, trace in traces.items()]
 
