@@ -1,5 +1,8 @@
 """An attack on the background people whom a defense learned from: does the release show who they were?"""
 
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,12 +11,13 @@ from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
 from harness.defend import Defender, require_kind
 from harness.errors import NotApplicable
+from harness.kit.spool import Spool
 from harness.membership_cell import halves, play
 from harness.metrics.membership import resampled_roc
 from harness.plugin import DonorAttack
 from harness.split import set_aside, traces_by_person, whole
-from harness.status import progress
 from harness.store import Store
+from harness.trace import Trace
 
 _RELEASES, _CANDIDATES, _RELEASED_PEOPLE = 16, 24, 60
 
@@ -30,21 +34,39 @@ class DonorCell(Cell):
         everyone = set_aside(store, self.protocol, self.seed)[1]
         some = {person: everyone[person] for person in rng.permutation(sorted(everyone))[:_RELEASED_PEOPLE].tolist()}
         clean = traces_by_person(store, whole(store, some), frozenset())
-        inside, releases = halves(len(people), _RELEASES, derive_seed(self.seed, "halves")), []
-        for number, own in enumerate(inside):
-            donors = {person: trace for person, trace in background.items() if person not in people[~own]}
-            records = Defender(self.chain, donors, self.seed, labels).release(clean, f"half {number}").records
+        others = {person: trace for person, trace in background.items() if person not in people}
+
+        def release(members: NDArray[np.bool_], number: int) -> list[Trace]:
+            donors = {person: background[person] for person in people[members].tolist()} | (
+                others if number < _RELEASES else {}
+            )
+            records = Defender(self.chain, donors, self.seed, labels).release(clean, f"donors {number}").records
             if not records:
                 raise NotApplicable("the defense released nobody")
             require_kind(self.plugin.cls, records[0].trace)
-            releases.append([record.trace for record in records])
-            progress(number / _RELEASES)
-        candidates = [background[person] for person in people]
+            return [keep(record.trace) for record in records]
+
+        keep, inside = Spool(), halves(len(people), _RELEASES, derive_seed(self.seed, "halves"))
         attack: DonorAttack = self.plugin.build(derive_seed(self.seed, "attack"))
-
-        def guess(target: int, others: NDArray[np.bool_]) -> ArrayLike:
-            attack.rehearse(candidates, [releases[other] for other in np.flatnonzero(others)], inside[others])
-            return attack.guess(releases[target])
-
-        roc = resampled_roc(play(guess, inside, self.plugin.name), inside, people, store.people)
+        scores = play_donors(attack, [background[person] for person in people], inside, release)
+        roc = resampled_roc(scores, inside, people, store.people)
         return Outcome(facts={"people": len(people)}, arrays={"donor": roc})
+
+
+def play_donors(
+    attack: DonorAttack,
+    candidates: Sequence[Trace],
+    inside: NDArray[np.bool_],
+    release: Callable[[NDArray[np.bool_], int], Sequence[Trace]],
+) -> NDArray[np.float64]:
+    """Each release is the target in turn. The attacker also runs the defense on each candidate alone, if it can."""
+    releases, alone, solos = [release(own, n) for n, own in enumerate(inside)], np.eye(len(candidates), dtype=bool), []
+    with suppress(NotApplicable):
+        solos = [release(own, len(inside) + n) for n, own in enumerate(alone)]
+
+    def guess(target: int, others: NDArray[np.bool_]) -> ArrayLike:
+        seen = [*(releases[other] for other in np.flatnonzero(others)), *solos]
+        attack.rehearse(candidates, seen, np.vstack([inside[others], alone[: len(solos)]]))
+        return attack.guess(releases[target])
+
+    return play(guess, inside, attack.name)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from harness.kit.forest_ranks import Ranks
     from harness.kit.grouping import k_means, nearest, similar_groups
     from harness.kit.heartbeats import r_peaks
-    from harness.kit.likeness import Likeness
+    from harness.kit.likeness import Likeness, best_weights
     from harness.kit.memo import remembered
     from harness.kit.noise import laplace_noise, laplace_scale, with_laplace
     from harness.kit.patterns import matching_files, pattern_for, placeholders
@@ -69,7 +69,7 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import donors as module
             case "agreement_tally" | "r_squared":
                 from harness.kit import agreement as module
-            case "Likeness":
+            case "Likeness" | "best_weights":
                 from harness.kit import likeness as module
             case "ExtraTrees":
                 from harness.kit import extra_trees as module
@@ -114,6 +114,7 @@ __all__ = [
     "Spool",
     "agreement_tally",
     "at_rate",
+    "best_weights",
     "both_ways",
     "combination",
     "confusion_metrics",

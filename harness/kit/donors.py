@@ -1,6 +1,7 @@
 """An attack on the donors of a defense, for any signal that can be described in rows."""
 
 from collections.abc import Sequence
+from itertools import product
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -32,6 +33,11 @@ class DonorLikeness(DonorAttack):
             self._candidates, self._seen = candidates, WeakKeyDictionary[Trace, tuple[Floats, Floats]]()
             self._learn([np.asarray(self.rows(trace), np.float64) for trace in candidates])
         summaries, nearness = map(np.array, zip(*map(self._summary, releases), strict=True))
+        # A release that was learned from one candidate alone shows their pull as the defense renders it.
+        self._pulls, alone = [self._departures], inside.sum(axis=1) == 1
+        if inside[alone].any(axis=0).all() and (~alone).sum() > 2:
+            self._pulls.append(_departures(summaries[alone][inside[alone].argmax(axis=0)]))
+            summaries, nearness, inside = summaries[~alone], nearness[~alone], inside[~alone]
         self._usual = np.ma.masked_invalid(summaries).mean(axis=0).filled(0)
         self._noise = np.nan_to_num(summaries - self._usual).std(axis=0)
         self._noise += 0.1 * self._noise.mean() + 1e-12
@@ -55,8 +61,7 @@ class DonorLikeness(DonorAttack):
         counts = [count for count in _CLUSTERS if count == 1 or count * 4 * len(tables) <= len(everything)]
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
             self._clusters = [k_means(np.concatenate(self._tables), count, self.seed) for count in counts]
-        means = np.ma.masked_invalid([self._means(table) for table in self._tables])
-        self._departures = (means - means.mean(axis=0)).filled(0)
+        self._departures = _departures(np.array([self._means(table) for table in self._tables]))
 
     def _means(self, table: Floats) -> Floats:
         """Of the rows in each cluster, and NaN where it has none."""
@@ -78,12 +83,17 @@ class DonorLikeness(DonorAttack):
     def _measures(self, summary: Floats, nearness: Floats) -> Floats:
         """Measures by candidates. Ridge regression explains the release's departure as a mix of the candidates'."""
         pulls = []
-        for weights in (1 / self._noise, np.ones_like(self._noise)):
-            own, seen = self._departures * weights, np.nan_to_num(summary - self._usual) * weights
+        for departures, weights in product(self._pulls, (1 / self._noise, np.ones_like(self._noise))):
+            own, seen = departures * weights, np.nan_to_num(summary - self._usual) * weights
             products = own @ own.T
             size = np.trace(products) / len(own) + 1e-30
             pulls += [np.linalg.solve(products + p * size * np.eye(len(own)), own @ seen) for p in _PENALTIES]
         return np.vstack([*pulls, nearness])
+
+
+def _departures(rows: Floats) -> Floats:
+    known = np.ma.masked_invalid(rows)
+    return np.asarray((known - known.mean(axis=0)).filled(0))
 
 
 def _apart(rows: Floats, others: Floats) -> Floats:

@@ -8,6 +8,7 @@ from harness.plugin import People
 Floats = NDArray[np.float64]
 
 _OWN_SCALE = 0.3  # how far a column is scaled by its own spread, and not by that of all
+_PENALTY = 0.02  # on squared weights
 _NEAR = 0.02  # of the variance; closer than this is about as good as equal
 
 
@@ -30,3 +31,18 @@ class Likeness:
         rows = np.asarray(probes, np.float64)
         apart = cdist(np.where(np.isnan(rows), self.usual, rows) * self.scales, self.rows, "sqeuclidean")
         return np.asarray(-np.log(_NEAR + np.minimum.reduceat(apart, self.firsts, axis=1) / rows.shape[1]))
+
+
+def best_weights(tables: Floats, truth: ArrayLike) -> Floats:
+    """For tables of probes by people: the positive weights whose sum best names `truth`, as a logistic model."""
+    from scipy.optimize import minimize
+    from scipy.special import softmax
+
+    true = np.arange(tables.shape[1]), np.asarray(truth)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        chances = softmax(np.tensordot(weights, tables, 1), axis=1)
+        slope = (tables * chances).sum(axis=2).mean(axis=1) - tables[:, *true].mean(axis=1)
+        return -np.log(chances[true] + 1e-300).mean() + _PENALTY * weights @ weights, slope + 2 * _PENALTY * weights
+
+    return np.asarray(minimize(loss, np.full(len(tables), 0.1), jac=True, bounds=[(1e-3, None)] * len(tables)).x)

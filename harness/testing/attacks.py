@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from harness.defend import Record, learns, prepare
+from harness.donor_cell import play_donors
 from harness.membership_cell import halves, play
 from harness.models import Shadows, Trainer
 from harness.scores import Floats
@@ -109,7 +110,13 @@ def _model_game(bench: Bench, run: int, planted: float = 2.0) -> tuple[Any, Floa
     return attack, np.array([scores, inside]), all(map(np.array_equal, before, (margins, candidates), strict=True))
 
 
-def _played(attack: Any, candidates: list[Trace], releases: list[list[Trace]], inside: Any) -> tuple[Any, Floats, bool]:
+def _cohort_game(bench: Bench, run: int, planted: float = 1.0) -> tuple[Any, Floats, bool]:
+    require(defense := bench.sample.defense, "its `sample()` must name a defense that makes the aggregate")
+    assert defense
+    attack, clean = bench.build(run), bench.side("known")[:12]
+    candidates, inside = [defense.convert(trace) for trace in clean], halves(len(clean), 48, 0)
+    members = inside if planted else halves(len(clean), 48, 1)
+    releases = [defended(defense, [clean[p] for p in np.flatnonzero(own)], seed) for seed, own in enumerate(members)]
     before = content(candidates + releases[0])
 
     def guess(target: int, others: Any) -> Any:
@@ -120,25 +127,18 @@ def _played(attack: Any, candidates: list[Trace], releases: list[list[Trace]], i
     return attack, np.array([scores, inside]), before == content(candidates + releases[0])
 
 
-def _cohort_game(bench: Bench, run: int, planted: float = 1.0) -> tuple[Any, Floats, bool]:
-    require(defense := bench.sample.defense, "its `sample()` must name a defense that makes the aggregate")
-    assert defense
-    attack, clean = bench.build(run), bench.side("known")[:12]
-    candidates, inside = [defense.convert(trace) for trace in clean], halves(len(clean), 48, 0)
-    members = inside if planted else halves(len(clean), 48, 1)
-    releases = [defended(defense, [clean[p] for p in np.flatnonzero(own)], seed) for seed, own in enumerate(members)]
-    return _played(attack, candidates, releases, inside)
-
-
 def _donor_game(bench: Bench, run: int, planted: float = 1.0) -> tuple[Any, Floats, bool]:
     require(defense := bench.sample.defense, "its `sample()` must name a defense that learns from donors")
     assert defense
     attack, known, inside = bench.build(run), bench.side("known"), halves(16, 12, 0)
-    candidates, releases = known[:16], []
-    for seed, own in enumerate(inside if planted else halves(16, 12, 1)):
-        prepare(defense, [Record(candidates[person], (person,)) for person in np.flatnonzero(own).tolist()])
-        releases.append(defended(defense, known[16:], seed))
-    return _played(attack, candidates, releases, inside)
+    candidates, before = known[:16], content(known)
+
+    def release(members: Any, number: int) -> list[Trace]:
+        members = members if planted or number >= len(inside) else halves(16, 12, 1)[number]
+        prepare(defense, [Record(candidates[person], (person,)) for person in np.flatnonzero(members).tolist()])
+        return defended(defense, known[16:], number)
+
+    return attack, np.array([play_donors(attack, candidates, inside, release), inside]), before == content(known)
 
 
 def _on_membership(game: Callable[..., tuple[Any, Floats, bool]]) -> list[Rule]:

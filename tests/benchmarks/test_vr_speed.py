@@ -35,8 +35,8 @@ def test_noise_beside_diffprivlib_called_for_each_value(benchmark):
         lambda: [[one.randomise(v) for one, v in zip(mechanisms, row, strict=True)] for row in values.tolist()]
     )
     benchmark(lambda: list(defense.apply([trace], np.random.default_rng(0))))
-    print(
-        f"\nnoise: {benchmark.stats['min'] / values.size * 1e9:.1f} ns a value, {theirs / benchmark.stats['min']:.0f}x"
+    benchmark.extra_info.update(
+        ratio=theirs / benchmark.stats["min"], ns_a_value=benchmark.stats["min"] / values.size * 1e9
     )
     assert theirs / benchmark.stats["min"] >= 50
 
@@ -52,7 +52,7 @@ def test_maps_beside_numpy_and_fast_histogram(benchmark, points):
     }
     counts = benchmark(kit.count_cells, xs, zs, bounds, 100)
     ours = best(lambda: kit.count_cells(xs, zs, bounds, 100), number)
-    print(f"\n{points:,} points: {ours * 1e3:.3f} ms,", {name: round(t / ours, 1) for name, t in peers.items()})
+    benchmark.extra_info.update({name: own / ours for name, own in peers.items()}, ratio=min(peers.values()) / ours)
     assert np.abs(counts.T - histogram2d(xs, zs, 100, bounds)).sum() <= points / 1e4  # those right on an edge
     assert min(peers.values()) / ours >= 2
 
@@ -98,7 +98,5 @@ def test_the_lstm_reaches_a_plain_loops_accuracy_in_half_its_time(benchmark, rat
     steps = next((steps for steps in BUDGETS if accuracy(ours(steps)[1]) >= target), None)
     assert steps, f"the attack never reached {target:.3f}"
     taken, network = benchmark.pedantic(ours, (steps,))
-    print(
-        f"\nrate {rate}: {accuracy(network):.3f} in {taken:.1f} s, plain {target:.3f} in {theirs:.1f} s, {steps} steps"
-    )
+    benchmark.extra_info.update(ratio=theirs / taken, accuracy=accuracy(network), peer_accuracy=target)
     assert theirs / taken >= 2

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from harness import Defense, kit
+from harness import Defense
 from harness.protocol import Protocol
 from harness.split import split
+from scale_plugins import Levels
 from support import Planted, row, run, standing, store_of
 
 
@@ -26,13 +27,6 @@ def test_a_defense_learns_once_from_all_of_the_backgrounds_labels_whatever_is_at
     results = run(Taught, defenses=["taught"], protocol={"background": 0.25}, analyses={"labels": True})
     assert results.failures == []
     assert log.read_text() == "3 ['busy', 'calm']\n"
-
-
-class Levels(kit.DonorLikeness):
-    name = "levels"
-
-    def rows(self, trace):
-        return trace.values.reshape(-1, 10, 3).mean(axis=1).repeat(2, axis=1) ** [1, 2, 1, 2, 1, 2]
 
 
 def replacing(how):

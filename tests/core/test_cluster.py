@@ -55,7 +55,7 @@ def scheduler(*environments):
         ]
         try:
             with Client(running, set_as_default=False) as client:
-                client.wait_for_workers(len(workers), timeout=60)
+                workers and client.wait_for_workers(len(workers), timeout=60)
             yield running.scheduler_address
         finally:
             for worker in workers:

@@ -3,20 +3,20 @@
 import os
 import subprocess
 import time
-from collections import Counter
 
 import numpy as np
 import psutil
 import pytest
 
 import harness
-from harness import Dataset, InputError, Recording, Trace, replays, split
+from harness import InputError, replays, split
 from harness.kit import spool
 from harness.load import load
 from harness.plan import Selection, make_plan
 from harness.registry import discover
 from harness.scenario import Reader
 from harness.workers import LocalPool, Workers
+from scale_plugins import InOne, InParts
 from support import Mean, cli, command, csv_rows, noise, run, standing
 
 
@@ -88,28 +88,8 @@ def test_data_on_disk_and_replays_that_are_made_again_give_the_same_scores(monke
     monkeypatch.setattr(split, "IN_MEMORY", 0)
     monkeypatch.setattr(replays, "MOST_HELD", 0)
     monkeypatch.setattr(replays, "stub", lambda record, stub=replays.stub: asked.append(1) or stub(record))
-    assert all(map(np.array_equal, usual, scores()))
+    assert all(map(np.array_equal, usual, scores(), strict=True))
     assert len(asked) == 2 * 3 * 5
-
-
-class InParts(Dataset):
-    name = "in-parts"
-    odd_rate: float = 10
-
-    def parts_to_load(self):
-        return range(12)
-
-    def load_part(self, part):
-        values = np.random.default_rng(part).normal(part % 6, 1, (400, 2))
-        yield Recording(f"p{part % 6}", Trace(values, self.odd_rate if part == 11 else 10), str(part // 6))
-        yield Counter({"Parts read": 1, "Never": 0})
-
-
-class InOne(InParts):
-    name = "in-one"
-
-    def load(self):
-        return super().load()
 
 
 def test_loading_in_parts_gives_the_store_and_notes_of_loading_in_one(monkeypatch, tmp_path):

@@ -16,7 +16,7 @@ def test_k_same_gives_a_group_the_same_windows_at_its_mean_intensity():
     people = [swinging((0.002, 2), (0.1 + 0.02 * p, 2), seed=p) for p in range(4)]
     windows = [trace.values.reshape(-1, 5 * RATE, 3) for trace in released(KSame(k=4), people)]
     assert len({frozenset(window.tobytes() for window in own) for own in windows}) == 1
-    assert enmo(windows[0][12:]) == pytest.approx(0.13, rel=0.02)
+    assert enmo(windows[0][12:]) == pytest.approx(np.mean([enmo(one.values[60 * RATE :]) for one in people]), rel=0.01)
 
 
 def test_the_identity_loss_is_the_papers():
@@ -27,7 +27,7 @@ def test_the_identity_loss_is_the_papers():
 def test_an_autoencoder_without_adversaries_learns_to_copy():
     [person] = cohort(1)
     [made] = released(prepared(Autoencoder(identity=0, activity=0, steps=150)), [person])
-    assert np.square(made.values - person.values).mean() < 0.2 * person.values.var(axis=0).mean()
+    assert np.corrcoef(made.values[:, 2], person.values[:, 2])[0, 1] > 0.9
 
 
 def score(task, cleans, releases):
@@ -51,12 +51,13 @@ def test_posture_is_the_angle_of_the_third_axis():
 
 
 def identified(attack, defense, people):
-    attack.fit(released(defense, people, seed=1), np.arange(len(people)))
+    gallery = [trace for seed in range(3, 7) for trace in released(defense, people, seed)]
+    attack.fit(gallery, np.tile(np.arange(len(people)), 4))
     return np.mean(attack.score(released(defense, people, seed=2)).argmax(axis=1) == np.arange(len(people)))
 
 
 def test_levels_give_people_away_until_a_crowd_shares_them():
-    assert identified(KeptLevels(), prepared(Resynthesize(crowd=1)), cohort(12)) > 0.7
+    assert identified(KeptLevels(), prepared(Resynthesize(crowd=1)), cohort(12)) > 0.9
     assert identified(KeptLevels(), prepared(Resynthesize(crowd=12)), cohort(12)) < 0.35
 
 

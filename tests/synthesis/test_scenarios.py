@@ -18,14 +18,24 @@ STUDIES = {
     "resynthesize-ecg": {
         "dataset": {"name": "simulated-ecg", "people": 24, "seconds": 6, "leads": 2, "rate": 100},
         "protocol": {"background": 0.25},
-        "attacks": [LIGHT, "ecg-matched", "ecg-rhythm", "ecg-template"]
-        + [{"name": "ecg-cnn", "steps": 1, "dense_steps": 1}, {"name": "ecg-embedding", "steps": 1}],
+        "attacks": [
+            LIGHT,
+            "ecg-matched",
+            "ecg-rhythm",
+            "ecg-template",
+            {"name": "ecg-cnn", "steps": 1, "dense_steps": 1},
+            {"name": "ecg-embedding", "steps": 1},
+        ],
         "tasks": ["heart-rate", "qrs-voltage"],
     },
     "resynthesize-vr": {
-        "dataset": {"name": "vr-household", "people": 18, "rate": 2, "identity": 2},
-        "attacks": [LIGHT, "vr-path", {"name": "vr-features", "trees": 5, "windows": 30}]
-        + [{"name": "vr-lstm", "steps": 1, "votes": 5}],
+        "dataset": {"name": "vr-household", "people": 18, "rate": 5, "identity": 2},
+        "attacks": [
+            LIGHT,
+            "vr-path",
+            {"name": "vr-features", "trees": 5, "windows": 30},
+            {"name": "vr-lstm", "steps": 1, "votes": 5},
+        ],
         "tasks": ["average-curve"],
     },
 }

@@ -12,11 +12,11 @@ from harness_synthesis.blocks import ACCELERATION, Blocks, Floats, Integers, blo
 _STATES = 5, 12  # clusters of blocks, which stand for the classes that the defense drew them from
 _RANKS = np.linspace(0, 1, 33)
 _PLACES = 48  # parts of a trace whose order is compared
-_BLOCKS_TO_CLUSTER, _WINDOWS, _MOST_BLOCKS = 10_000, 4, 2000
+_BLOCKS_TO_CLUSTER, _WINDOWS, _MOST_BLOCKS, _REHEARSED = 10_000, 4, 2000, 500
 
 
 class _OnBlocks(Attack):
-    """Compares descriptions of traces. Each counts by how it differs between people, against how far it may drift."""
+    """Compares descriptions of traces. One exact match outweighs several that have drifted."""
 
     kinds = (ACCELERATION,)
     streams = True
@@ -41,11 +41,19 @@ class _OnBlocks(Attack):
         self.centre, self.spread = table.mean(axis=0), table.std(axis=0) + 1e-6
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
             self.clusters = [kit.k_means((table - self.centre) / self.spread, count, self.seed) for count in _STATES]
-        self.views = [kit.Likeness(np.array(rows), people) for rows in zip(*map(self._views, seen), strict=True)]
+        views = [np.array(rows) for rows in zip(*map(self._views, seen), strict=True)]
+        self.views, self.weights = [_View(rows, people) for rows in views], np.ones(len(views))
+        if np.bincount(people).min() > 2:  # replays show which views the defense's own randomness spoils
+            held = np.zeros(len(people), np.bool_)
+            held[np.unique(people, return_index=True)[1][:_REHEARSED]] = True
+            tables = np.array([_View(rows[~held], people[~held])(rows[held]) for rows in views])
+            self.weights = kit.best_weights(tables, people[held])
 
     def score(self, probes: Sequence[Trace]) -> Floats:
         rows = zip(*(self._views(self._seen(probe)) for probe in probes), strict=True)
-        return np.asarray(sum(view(np.array(own)) for view, own in zip(self.views, rows, strict=True)))
+        return np.asarray(
+            sum(w * view(np.array(own)) for w, view, own in zip(self.weights, self.views, rows, strict=True))
+        )
 
     def _seen(self, trace: Trace) -> tuple[Blocks, Floats]:
         """Its blocks, and the mean features of a few windows in each."""
@@ -96,6 +104,20 @@ class KeptSequence(_OnBlocks):
         lasting = np.log(np.diff(blocks.starts[runs], append=blocks.stops[-1]))
         runs_of = np.bincount(kinds[runs], minlength=count)
         return [*views, np.sqrt(changes), np.bincount(kinds[runs], lasting, count) / np.where(runs_of, runs_of, np.nan)]
+
+
+class _View:
+    """People's means over replays, where each column counts by how little of it is noise."""
+
+    def __init__(self, rows: Floats, people: People) -> None:
+        known = np.ma.masked_invalid(rows)
+        means = np.ma.stack([known[people == person].mean(axis=0) for person in range(people.max() + 1)])
+        total, noise = known.var(axis=0).filled(0), np.square(known - means[people]).mean(axis=0).filled(0)
+        self.scales = (total - noise * len(rows) / max(1, len(rows) - len(means))).clip(0) / (total + 1e-30)
+        self.likeness = kit.Likeness(means.filled(np.nan) * self.scales, np.arange(len(means)))
+
+    def __call__(self, rows: Floats) -> Floats:
+        return self.likeness(rows * self.scales)
 
 
 def _level(blocks: Blocks) -> Floats:

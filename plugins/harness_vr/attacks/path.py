@@ -53,10 +53,7 @@ class VrPath(Attack):
     def _weights(
         self, calm: list[Floats], replays: list[list[list[Floats]]], owners: People, numbers: People
     ) -> Floats:
-        """A logistic model of whose each known recording is, given the others. With one each, all weigh the same."""
-        from scipy.optimize import minimize
-        from scipy.special import softmax
-
+        """Those that best find each known recording's person from the others. With one each, all weigh the same."""
         tables, truth = [], []
         for number in np.unique(numbers):
             left = numbers != number
@@ -66,14 +63,7 @@ class VrPath(Attack):
                 truth += [person for person, _ in asked]
         if not tables:
             return np.ones(len(self.views))
-        table, rows = np.concatenate(tables, axis=1), np.arange(len(truth))
-
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            chances = softmax(np.tensordot(weights, table, 1), axis=1)
-            slope = (table * chances).sum(axis=2).mean(axis=1) - table[:, rows, truth].mean(axis=1)
-            return -np.log(chances[rows, truth] + 1e-300).mean() + 0.02 * weights @ weights, slope + 0.04 * weights
-
-        return np.asarray(minimize(loss, np.full(len(table), 0.1), jac=True, bounds=[(1e-3, None)] * len(table)).x)
+        return kit.best_weights(np.concatenate(tables, axis=1), truth)
 
     def _views(self, floor: Floats, seconds: float) -> list[Floats]:
         from scipy.ndimage import gaussian_filter
