@@ -1,63 +1,60 @@
 """Measure how easily people are re-identified from wearable sensor data, and what each defense costs."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from harness.errors import ContractError, InputError, NotApplicable, did_you_mean
-from harness.models import (
-    Audit,
-    Budget,
-    MembershipAttack,
-    ModelTask,
-    Recipe,
-    Shadows,
-    Trainer,
-    TrainingDefense,
-    Unit,
-    Windows,
-)
-from harness.plugin import (
-    Attack,
-    AttributeAttack,
-    CohortAttack,
-    Dataset,
-    Defense,
-    DonorAttack,
-    Example,
-    Guarantee,
-    Guess,
-    Outline,
-    People,
-    Recording,
-    Sample,
-    Task,
-    hookimpl,
-)
-from harness.status import progress
-from harness.trace import Segment, Trace
-
 if TYPE_CHECKING:
+    from harness.errors import ContractError, InputError, NotApplicable, did_you_mean
+    from harness.models import (
+        Audit,
+        Budget,
+        MembershipAttack,
+        ModelTask,
+        Recipe,
+        Shadows,
+        Trainer,
+        TrainingDefense,
+        Unit,
+        Windows,
+    )
+    from harness.plugin import (
+        Attack,
+        AttributeAttack,
+        CohortAttack,
+        Dataset,
+        Defense,
+        DonorAttack,
+        Example,
+        Guarantee,
+        Guess,
+        Outline,
+        People,
+        Recording,
+        Sample,
+        Task,
+        hookimpl,
+    )
     from harness.results import Results
     from harness.runner import run
     from harness.site.pages import publish
     from harness.site.verify import verify
+    from harness.status import progress
     from harness.steward.draft import init
     from harness.steward.release import release
-else:  # on first use, since plugins and workers need neither
+    from harness.trace import Segment, Trace
+else:  # on first use, so that `harness --help` imports nothing, and plugins only what they need
+    _LATE = {"Results": "results", "run": "runner", "publish": "site.pages", "verify": "site.verify"}
+    _LATE |= {"init": "steward.draft", "release": "steward.release"}
 
     def __getattr__(name: str) -> object:
-        if name in ("Results", "run"):
-            from harness import runner
-
-            return getattr(runner, name)
-        if name in ("publish", "verify"):
-            from harness.site import pages, verify
-
-            return pages.publish if name == "publish" else verify.verify
-        if name in ("init", "release"):
-            from harness.steward import draft, release
-
-            return draft.init if name == "init" else release.release
+        modules = [_LATE[name]] if name in _LATE else ["errors", "status", "trace", "plugin", "models"]
+        for module in (import_module(f"harness.{one}") for one in modules if name in __all__):
+            if hasattr(module, name):
+                return globals().setdefault(name, getattr(module, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
 
 
 __all__ = [

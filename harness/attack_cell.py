@@ -59,8 +59,7 @@ class AttackCell(Cell):
         offered = traces_of(store, sides, sides.released, outsiders if reverse else sides.unasked)
         background = traces_of(store, sides, sides.background) if learns(self.plugin.cls) else {}
         strangers = _strangers(self.strangers, store, known if reverse else offered) if self.strangers else {}
-        defender = self.defender(store)
-        release = defender.release(offered, "release")
+        defender, release = self.released(store, offered, "release")
         if not side_of(release.records) - outsiders - sides.unasked:
             raise NotApplicable("the defense released nobody")
 

@@ -30,9 +30,8 @@ class AttributeCell(Cell):
     def compute(self, store: Store) -> Outcome:
         sides = split(store, self.protocol, self.seed)
         known, background = traces_of(store, sides, sides.known), traces_of(store, sides, sides.background)
-        defender = self.defender(store)
-        released = defender.release(traces_of(store, sides, sides.released), "release").records
-        if not released:
+        defender, release = self.released(store, traces_of(store, sides, sides.released), "release")
+        if not (released := release.records):
             raise NotApplicable("the defense released nobody")
         known, background = self.matching(defender, released, known, background)
 

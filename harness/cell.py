@@ -6,7 +6,7 @@ import pickle
 import random
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 
 from harness.background import background_of
 from harness.cache import derive_seed, digest, write_atomically
-from harness.defend import Defender, Record, comparable, learns, narrowed, require_kind
+from harness.defend import Defender, Record, Release, comparable, learns, narrowed, require_kind, unshared
 from harness.errors import NotApplicable
+from harness.kit.spool import IN_MEMORY
 from harness.plugin import Plugin
 from harness.protocol import Protocol
 from harness.replays import Replays
@@ -28,6 +29,7 @@ from harness.store import Store
 from harness.trace import Trace
 
 _USED_BY_METRICS_ONLY = ("target_far", "present_prior")
+_releases: dict[object, tuple[Defender, Release]] = {}
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,18 @@ class Cell:
 
     def compute(self, store: Store) -> Outcome:
         raise NotImplementedError
+
+    def released(self, store: Store, side: Mapping[int, Trace], purpose: str) -> tuple[Defender, Release]:
+        """A worker keeps its latest small releases, since every attack or task on a defense meets the same one."""
+        key = self.groups[-1], purpose, *side
+        if not (made := _releases.pop(key, None)):
+            defender = self.defender(store)
+            made = defender, defender.release(side, purpose)
+        _releases[key] = made
+        while sum(r.trace.values.nbytes for _, one in _releases.values() for r in one.records) > 2 * IN_MEMORY:
+            del _releases[next(iter(_releases))]
+        self.seed_globals()
+        return made[0], replace(made[1], records=unshared(made[1].records))
 
     def defender(self, store: Store) -> Defender:
         """What it learns from the background is learned once, and every cell gets a copy."""

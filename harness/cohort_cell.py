@@ -21,7 +21,7 @@ class CohortCell(Cell):
     """The defense runs on random halves of the people. Each release is the target in turn."""
 
     def compute(self, store: Store) -> Outcome:
-        _, clean, defender = whole_recordings(self, store)
+        clean, defender = whole_recordings(self, store)[1], self.defender(store)
         people = np.array(sorted(clean))
         inside = halves(len(people), _RELEASES, derive_seed(self.seed, "halves"))
         releases = []

@@ -115,6 +115,11 @@ def credited(records: Sequence[Record]) -> tuple[list[Trace], list[int]]:
     return [r.trace for r in records for _ in r.people], [person for r in records for person in r.people]
 
 
+def unshared(records: Sequence[Record]) -> list[Record]:
+    """With attributes of their own: all else in a trace is read-only."""
+    return [r._replace(trace=r.trace.replace(attributes=dict(r.trace.attributes))) for r in records]
+
+
 def side_of(records: Sequence[Record]) -> set[int]:
     return {person for record in records for person in record.people}
 

@@ -1,6 +1,7 @@
 """Hashes of short stretches of samples, by which a copy is recognised wherever it starts."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,11 @@ _CHUNK = 1 << 16
 _ODD = np.uint32(0x9E3779B1)
 
 
+@cache
+def _weights() -> NDArray[np.uint64]:
+    return np.random.default_rng(0).integers(2**63, size=STRETCH, dtype=np.uint64) | np.uint64(1)
+
+
 def thinning(samples: int) -> int:
     """A mask for hashes, of which those without these bits are kept: all, until there would be millions."""
     return (1 << (samples // _KEEP_ONE_IN // _MOST_HASHES).bit_length()) - 1
@@ -23,22 +29,21 @@ def thinning(samples: int) -> int:
 def fingerprints(values: Samples) -> NDArray[np.int64]:
     """Rows of (position, hash) for a sample of stretches that is chosen by content, so that copies choose alike."""
     found = [np.empty((0, 2), np.int64)]
-    weights = np.random.default_rng(0).integers(2**63, size=STRETCH, dtype=np.uint64) | np.uint64(1)
     for offset in range(0, len(values) - STRETCH + 1, _CHUNK):
         bits = values[offset : offset + _CHUNK + STRETCH - 1].view(np.uint32)
         rows = np.zeros(len(bits), np.uint32)
-        for channel in bits.T:
+        for channel in np.ascontiguousarray(bits.T):
             rows = (rows ^ channel ^ (rows >> np.uint32(15))) * _ODD
         # Two neighbours choose, so that coarse values, of which there are few, are still chosen.
         pairs = (rows[:-1] ^ (rows[:-1] >> np.uint32(13))) * _ODD + rows[1:]
         chosen = np.flatnonzero(
             ((pairs ^ (pairs >> np.uint32(16))) * _ODD)[: len(rows) - STRETCH + 1] < 2**32 // _KEEP_ONE_IN
         )
-        stretches = np.lib.stride_tricks.sliding_window_view(rows, STRETCH)[chosen]
+        stretches = rows[chosen[:, None] + np.arange(STRETCH)]
         ordered = np.sort(stretches, axis=1)
         # A resting sensor repeats a few values, which match by chance.
         varied = (ordered[:, 1:] != ordered[:, :-1]).sum(axis=1) >= STRETCH // 2
-        hashes = (stretches[varied] * weights).sum(axis=1, dtype=np.uint64).view(np.int64)
+        hashes = (stretches[varied] * _weights()).sum(axis=1, dtype=np.uint64).view(np.int64)
         found.append(np.column_stack([chosen[varied] + offset, hashes]))
     return np.concatenate(found)
 

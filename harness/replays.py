@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import overload
 
-from harness.defend import Defender, Record, credited
+from harness.defend import Defender, Record, credited, unshared
 from harness.kit.spool import Spool
 from harness.trace import Trace
 
@@ -43,7 +43,7 @@ class Replays:
                 except BaseException:  # the next cell must fail too, and not take these few for all
                     _latest.clear()
                     raise
-            yield [Record(t.replace(attributes=dict(t.attributes)), people) for t, people in self._held[place]]
+            yield unshared(self._held[place])
 
     def numbered(self, spool: Spool | None = None) -> Iterator[tuple[int, list[Record]]]:
         seen = set()

@@ -1,6 +1,5 @@
 """The signal as attacks, defenses and tasks see it."""
 
-import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -84,7 +83,7 @@ class Trace:
             changes.setdefault("channels", ())
         if len(shape) == 2 and shape[0] != len(self.values) and "segments" not in changes:
             changes["segments"] = self._stretched_segments(shape[0], changes.get("rate", self.rate))
-        return dataclasses.replace(self, **changes)
+        return type(self)(**vars(self) | changes)
 
     def map_segments(self, change: Callable[[Samples], ArrayLike], **changes: Any) -> Trace:
         """Apply `change` to each segment's values, which it may shorten or lengthen. Emptied segments are dropped."""

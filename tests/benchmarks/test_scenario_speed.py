@@ -19,7 +19,7 @@ SCENARIOS = {
 }
 SMALL = {  # through which the kernels compile, as they do once for each install
     "wisdm-walking": ["--set", "protocol.subsample={people: 4}", "--defense", "none"],
-    "depresjon": ["--set", "protocol.subsample={people: 4}", "--defense", "aggregate"],
+    "depresjon": ["--set", "protocol.subsample={people: 26}", "--defense", "pool"],
     "chapman": ["--set", "protocol.subsample={people: 12}", "--defense", "none"],
 }
 

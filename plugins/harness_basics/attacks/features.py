@@ -19,7 +19,7 @@ from harness_basics.signals import LONGEST_WINDOW, describe, window_length
 Floats = NDArray[np.float64]
 
 _PROBE_WINDOWS = 4096  # that vote
-_REHEARSAL_PROBES = 300
+_REHEARSAL_PROBES, _REHEARSAL_WINDOWS, _REHEARSAL_VOTES = 300, 48, 15_000  # the least for a probe, and for all
 _SAMPLES, _GALLERY_WINDOWS, _FEWEST_WINDOWS = 1 << 24, 400_000, 20  # of all excerpts; of all people, and of one
 _WINDOWS_IN_A_PIECE = 8
 _WEIGHTS = np.linspace(0, 1, 11)
@@ -80,7 +80,7 @@ class Features(Attack):
         small = Matcher(
             earlier, earlier, people, min(length, window_length(later)), self.trees // 4, windows // 2 + 1, self.seed
         )
-        votes, closeness = map(_standard, small.match(later))
+        votes, closeness = map(_standard, small.match(later, max(_REHEARSAL_WINDOWS, _REHEARSAL_VOTES // len(later))))
 
         def likelihood(weight: float) -> float:
             mixed = _standard((1 - weight) * votes + weight * closeness)
@@ -109,19 +109,21 @@ class Matcher:
         self.panels: dict[int, Panel] = {}
         self.averages: dict[int, Averages] = {}
 
-    def match(self, probes: Sequence[Trace]) -> tuple[Floats, Floats]:
+    def match(self, probes: Sequence[Trace], most: int = _PROBE_WINDOWS) -> tuple[Floats, Floats]:
         """Two tables of probes by people: the windows' votes, and the closeness of averages."""
         from threadpoolctl import threadpool_limits
 
         with threadpool_limits(1):  # or the order of sums, and so the clusters, would depend on --jobs
-            votes, closeness = zip(*(self._match(kit.at_rate(p, self.gallery[0].rate)) for p in probes), strict=True)
+            votes, closeness = zip(
+                *(self._match(kit.at_rate(p, self.gallery[0].rate), most) for p in probes), strict=True
+            )
         return np.array(votes), np.array(closeness)
 
-    def _match(self, probe: Trace) -> tuple[Floats, Floats]:
+    def _match(self, probe: Trace, most: int) -> tuple[Floats, Floats]:
         fits = max(segment.length for segment in probe.segments) >= self.length
         long = self.length if fits else window_length([probe])
         votes = [
-            self._panel(length).vote(describe(probe, length, max(1, length // 4, len(probe.values) // _PROBE_WINDOWS)))
+            self._panel(length).vote(describe(probe, length, max(1, length // 4, len(probe.values) // most)))
             for length in {long, max(1, long // 4)}
         ]
         table = self._panel(long).scaled(describe(probe, long, max(1, long // 2)))

@@ -1,14 +1,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness import Example, Outline, Task, Trace, kit
-from harness_basics.signals import describe, window_length
+from harness_basics.signals import Table, describe, window_length
 
 _TRAINING_WINDOWS = 6000
+_described = WeakKeyDictionary[Trace, dict[tuple[object, ...], list[tuple[int, Table]]]]()
 
 
 class Activity(Task):
@@ -29,10 +31,12 @@ class Activity(Task):
         if not self.trained:
             return
         self.length, self.form = window_length([trace for trace, _ in released]), released[0][0]
+        # A power of two, so that the folds agree on it, and each person is described once.
+        step = max(1, self.length // 2, 2 ** round(np.log2(samples / _TRAINING_WINDOWS)))
         for example in examples:
-            for _, label, trace in kit.labelled_recordings(example, example.released):
-                tables.append(describe(trace, self.length, max(1, self.length // 2, samples // _TRAINING_WINDOWS)))
-                classes += [label] * len(tables[-1])
+            for label, table in _tables(example, self.length, step):
+                tables.append(table)
+                classes += [label] * len(table)
         self.forest = kit.ExtraTrees(np.concatenate(tables), classes, trees=40, least_leaf=2, seed=self.seed)
 
     def tally(self, example: Example) -> NDArray[np.float64]:
@@ -59,3 +63,15 @@ class ActivityTransfer(Activity):
         clean = example.clean
         fits = self.trained and (clean.kind, clean.channels) == (self.form.kind, self.form.channels)
         return super().tally(replace(example, released=kit.at_rate(clean, self.form.rate) if fits else None))
+
+
+def _tables(example: Example, length: int, step: int) -> list[tuple[int, Table]]:
+    """The class and the windows of each labelled recording that was released."""
+    known, key = (
+        _described.setdefault(example.released, {}) if example.released else {},
+        (length, step, *example.labels),
+    )
+    if key not in known:
+        parts = kit.labelled_recordings(example, example.released)
+        known[key] = [(label, describe(trace, length, step)) for _, label, trace in parts]
+    return known[key]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import batched, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,8 @@ _PIECE, _MOST_PIECES = 1000, 30  # samples, and such pieces of a trace
 _DRIFT, _JUMP, _SKIP = 0.05, 0.2, 0.02  # of an interval; the chance of a beat at any other time, and of none
 _OWN_PACE = 500  # samples
 _PACES = np.geomspace(33, 160, 48).round().astype(int)
-_VALUES_AT_ONCE = 1 << 25
+_VALUES_AT_ONCE = 1 << 24
+_NEEDLESS = 1e-5  # of the main variance between leads
 
 
 class Heart(NamedTuple):
@@ -46,54 +48,55 @@ class EcgMatched(Attack):
         for trace, person in zip(gallery, people.tolist(), strict=True):
             replays[person].append(trace)
         self.leads = gallery[0].channels
-        self.hearts = [_heart(replays[person]) for person in range(len(replays))]
+        hearts = [_heart(replays[person]) for person in range(len(replays))]
+        self.order = np.argsort([heart.interval for heart in hearts], kind="stable")
+        beats, self.intervals = (np.array(own)[self.order] for own in zip(*hearts, strict=True))
+        # Four of the twelve leads are sums of others, and leaving such out changes no product.
+        variances, axes = np.linalg.eigh(np.einsum("pta,ptb->ab", beats, beats, dtype=np.float64))
+        self.axes = axes[:, variances >= _NEEDLESS * variances[-1]].astype(np.float32)
+        energies = np.square(beats).sum(axis=2)
+        self.floor = 1e-6 * energies.sum(axis=1).max() / beats[0].size + 1e-30
+        self.filters = np.concatenate([beats @ self.axes, -energies[..., None] / 2], axis=2).reshape(len(beats), -1)
 
     def score(self, probes: Sequence[Trace]) -> NDArray[np.float64]:
         from threadpoolctl import threadpool_limits
 
         require_leads(probes, self.leads)
-        by_length: dict[int, list[tuple[int, Samples]]] = defaultdict(list)
-        for number, probe in enumerate(probes):
-            for piece in _pieces(probe):
-                by_length[len(piece)].append((number, piece))
-        scores = np.zeros((len(probes), len(self.hearts)))
+        pieces = sorted(((p, n) for n, probe in enumerate(probes) for p in _pieces(probe)), key=lambda one: len(one[0]))
+        scores = np.zeros((len(probes), len(self.order)))
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
-            for length, own in by_length.items():
-                size = max(1, _VALUES_AT_ONCE // (length + _LENGTH) // max(_LENGTH * len(self.leads), len(self.hearts)))
-                for first in range(0, len(own), size):
-                    numbers, pieces = zip(*own[first : first + size], strict=True)
-                    np.add.at(scores, list(numbers), self._log_ratios(np.array(pieces)))
+            for is_long, alike in groupby(pieces, lambda one: len(one[0]) >= _OWN_PACE):
+                own = list(alike)
+                size = _VALUES_AT_ONCE // (len(own[-1][0]) + _LENGTH) // max(self.filters.shape) + 1
+                for batch in batched(own, size, strict=False):
+                    values, numbers = zip(*batch, strict=True)
+                    ratios = (self._at_own_pace if is_long else self._at_known_pace)(self._evidence(values))
+                    np.add.at(scores, np.ix_(numbers, self.order), ratios)
         return scores
 
-    def _log_ratios(self, pieces: Samples) -> NDArray[np.float64]:
-        """Pieces by people, against white noise as strong as the piece."""
-        (count, length, _), intervals = pieces.shape, np.array([heart.interval for heart in self.hearts])
-        edges = (_LENGTH - 1, _LENGTH - 1)
-        windows = sliding_window_view(np.pad(pieces, [(0, 0), edges, (0, 0)]), _LENGTH, axis=1).swapaxes(2, 3)
-        order = np.argsort(intervals, kind="stable")
-        beats = np.array([self.hearts[person].beat for person in order])
-        # Places by pieces by people, so that every step below works on long rows.
-        windows = windows.swapaxes(0, 1).reshape(-1, beats[0].size)
-        evidence = (windows @ beats.reshape(len(beats), -1).T).reshape(-1, count, len(beats))
-        inside = sliding_window_view(np.pad(np.ones(length, np.float32), edges), _LENGTH)
-        energies = inside @ np.square(beats).sum(axis=2).T
-        evidence -= energies[:, None] / 2
-        evidence /= np.maximum(pieces.var(axis=(1, 2)), 1e-6 * energies.max() / beats[0].size + 1e-30)[:, None]
-        ratios = np.empty((count, len(beats)))
-        if length < _OWN_PACE:
-            for interval, first, size in zip(
-                *np.unique(intervals[order], return_index=True, return_counts=True), strict=True
-            ):
-                ratios[:, order[first : first + size]] = _over_places(evidence[..., first : first + size], interval)
-            return ratios
-        # A long piece shows its own pace, which on another day is not the known one and must favour nobody.
+    def _evidence(self, pieces: Sequence[Samples]) -> Samples:
+        """The log ratio for a beat, against white noise as strong as the piece, by place, piece and person.
+
+        A last channel marks the samples that exist, so that one product also takes off half the beat's energy there.
+        """
+        padded = np.zeros((len(pieces), max(map(len, pieces)) + 2 * _LENGTH - 2, self.axes.shape[1] + 1), np.float32)
+        for own, piece in zip(padded[:, _LENGTH - 1 :], pieces, strict=True):
+            own[: len(piece)] = np.column_stack([piece @ self.axes, np.ones(len(piece))]) / max(piece.var(), self.floor)
+        windows = sliding_window_view(padded, _LENGTH, axis=1).transpose(1, 0, 3, 2).reshape(-1, self.filters.shape[1])
+        return np.asarray(windows @ self.filters.T).reshape(-1, len(pieces), len(self.filters))
+
+    def _at_known_pace(self, evidence: Samples) -> NDArray[np.float64]:
+        intervals, firsts = np.unique(self.intervals, return_index=True)
+        return np.hstack(list(map(_over_places, np.split(evidence, firsts[1:], axis=2), intervals, strict=True)))
+
+    def _at_own_pace(self, evidence: Samples) -> NDArray[np.float64]:
+        """A long piece shows its own pace, which on another day is not the known one and must favour nobody."""
         highest = evidence.max(axis=2)
         anyone = highest + np.log(
             [np.exp((own - top[:, None]).clip(-60)).mean(axis=1) for own, top in zip(evidence, highest, strict=True)]
         )
-        for piece, pace in enumerate(_PACES[np.argmax([_over_places(anyone, pace) for pace in _PACES], axis=0)]):
-            ratios[piece, order] = _over_places(evidence[:, piece], pace)
-        return ratios
+        paces = _PACES[np.argmax([_over_places(anyone, pace) for pace in _PACES], axis=0)]
+        return np.array([_over_places(evidence[:, piece], pace) for piece, pace in enumerate(paces)])
 
 
 def _over_places(evidence: Samples, interval: int) -> NDArray[np.float64]:
