@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import batched
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class KnownAttributes:
     """The attributes of the attacker's people: their true ones, and what its replays of the defense made of them."""
 
     def __init__(self, known: Mapping[int, Trace], replays: Iterable[Record]) -> None:
-        columns = {person: column for column, person in enumerate(known)}
+        columns = self.columns = {person: column for column, person in enumerate(known)}
         self.matcher = AttributeMatcher([trace.attributes for trace in known.values()], list(columns.values()))
         self.replayed: dict[object, set[int]] = defaultdict(set)
         for trace, people in replays:
@@ -39,6 +40,14 @@ class KnownAttributes:
         for row, trace in zip(table, released, strict=True):
             row[list(self.replayed.get(combination(trace.attributes), ()))] = 0
         return table
+
+    def mismatch_of(self, people: Sequence[int], released: Sequence[Trace]) -> Floats:
+        """These known people by released traces. Equal attributes are graded once, and a few at a time."""
+        kinds = {combination(trace.attributes): trace for trace in released}
+        columns, places = [self.columns[person] for person in people], {kind: n for n, kind in enumerate(kinds)}
+        parts = batched(kinds.values(), MOST_DENSE // len(self.columns) + 1, strict=False)
+        table = np.concatenate([self.mismatch(part)[:, columns] for part in parts])
+        return np.ascontiguousarray(table[[places[combination(trace.attributes)] for trace in released]].T)
 
 
 def keep_aided(

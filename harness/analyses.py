@@ -18,6 +18,8 @@ from harness.risk import Attacked, mark_of, with_aids, worst_of
 from harness.settings import Setting
 from harness.spec import Chain
 
+_ALONE = "Both sides hold that label alone; amounts may differ."
+_PICKED = "Everything is defended together, and the attacker is told which recordings have that label."
 _RISK = "Risk: people identified"
 
 
@@ -67,7 +69,7 @@ class Analyst:
         day = self._settings("day")
         share = f"{day[0].split.day_share:.1%}" if day else ""
         for name, word, title, x_label, caption in (
-            ("labels", "label", "Risk by label", "Label", "Both sides hold that label alone; amounts may differ."),
+            ("labels", "label", "Risk by label", "Label", _PICKED if self.wanted.labels == "picked" else _ALONE),
             (
                 "intensity",
                 "min_sd",

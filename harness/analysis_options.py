@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -16,7 +16,7 @@ class Analyses:
     """Each field is explained in docs/analyses.md."""
 
     attackers: bool = False
-    labels: bool = False
+    labels: bool | Literal["picked"] = False
     intensity: list[Annotated[float, Field(ge=0)]] | None = None
     day: Minutes | None = None
     known_lengths: list[Seconds] | None = None
@@ -47,7 +47,10 @@ class Analyses:
         for label in (base.released_labels or base.labels or labels) if self.labels else ():
             one_side = base.known_labels or base.released_labels
             only = replace(base, released_labels=[label]) if one_side else replace(base, labels=[label])
-            yield {"analysis": "labels", "label": label}, only
+            yield (
+                {"analysis": "labels", "label": label},
+                replace(base, picked=label) if self.labels == "picked" else only,
+            )
         for threshold in sorted(set(self.intensity or ())):
             yield {"analysis": "intensity", "min_sd": threshold}, replace(base, min_sd=threshold)
         if self.day:

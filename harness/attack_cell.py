@@ -4,6 +4,7 @@ import copy
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import batched, chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,16 +13,17 @@ import numpy as np
 from harness.aids import KnownAttributes, group_sizes, keep_aided
 from harness.cache import derive_seed
 from harness.cell import Cell, Outcome
-from harness.defend import Defender, Record, comparable, credited, learns, prepare, shuffled, side_of
+from harness.defend import Record, comparable, learns, prepare, shuffled, side_of
 from harness.embedding import describe_embedding
 from harness.errors import ContractError, NotApplicable
 from harness.kit.reshaping import at_rate
 from harness.kit.spool import Spool
+from harness.knowledge import Knowledge, picked
 from harness.narrow import limited
 from harness.plugin import Attack, Defense
 from harness.probes import cut_probes
 from harness.protocol import CLOCK_WORDS
-from harness.replays import Remade, stub
+from harness.replays import stub
 from harness.scores import Floats, Integers, Scores
 from harness.sides import by_person
 from harness.split import split, trace_of, traces_of
@@ -30,6 +32,8 @@ from harness.trace import Trace
 
 _SCORES_IN_A_CHUNK = 2**24
 _UNATTACKABLE = "the defense suppressed released people in every replay, so they cannot be attacked"
+
+Probe = tuple[int, int]  # a person, and its number among theirs
 
 
 class Fitted(NamedTuple):
@@ -47,9 +51,9 @@ class AttackCell(Cell):
         """The key of the fitted attack, which serves every length of probe and, if naive, every defense."""
         reverse = self.protocol.gallery == "released"
         replayed = self.informed and bool(self.protocol.background or not reverse)
-        chain = (reverse or self.informed) and self.chain.key
+        defense = (reverse or self.informed) and self.chain.key
         of_probes = ("probe",) if reverse else ("probe", "day", "day_part")
-        return self._digest(chain, replayed and self.protocol.replays, self.protocol.shows_count, without=of_probes)
+        return self._digest(defense, replayed and self.protocol.replays, self.protocol.shows_count, without=of_probes)
 
     def compute(self, store: Store) -> Outcome:
         sides = split(store, self.protocol, self.seed)
@@ -66,17 +70,25 @@ class AttackCell(Cell):
         known, background = self.matching(defender, release.records, known, background)
         if reverse and strangers:
             [strangers] = self.matching(defender, release.records, strangers)
+        knowledge = Knowledge(self, defender, known, sides.known)
+        released: Sequence[Record] = release.records
+        if self.protocol.picked:
+            lacking = known.keys() - (known := knowledge.clean()).keys()
+            released = [r for r in picked(released, sides.released, self.protocol.picked) if set(r.people) - lacking]
+            if len(side_of(released) & known.keys()) < 2:
+                raise NotApplicable("fewer than two people have that label on both sides")
 
-        fitted = self._fitted(defender, background, known, release.records)
+        fitted = self._fitted(knowledge, background, released)
         attack = fitted.attack
         # Strangers go through the defense and the attack apart, so that they move no one else's scores.
         if reverse:
-            scores = self._search_release(attack, defender, [known, strangers], release.records)
-            unseen = [trace for trace in known.values() if comparable(trace, release.records[0].trace)]
+            sought = [knowledge, *[Knowledge(self, defender, strangers)] * bool(strangers)]
+            scores = self._search_release(attack, sought, released)
+            unseen = [trace for trace in known.values() if comparable(trace, released[0].trace)]
         else:
             others = defender.release(strangers, "strangers").records
-            scores = self._search_known(fitted, known, [release.records, others])
-            unseen = [record.trace for record in release.records]
+            scores = self._search_known(fitted, known, [released, others])
+            unseen = [record.trace for record in released]
         embedded = attack.embed(unseen) if self.embeds else None
         rng = np.random.default_rng(derive_seed(self.seed, "embedding"))
         facts = {
@@ -92,14 +104,9 @@ class AttackCell(Cell):
         arrays = {f"{name}{aid}": array for aid, own in scores.items() for name, array in vars(own).items()}
         return Outcome(facts=facts, arrays=arrays)
 
-    def _fitted(
-        self,
-        defender: Defender,
-        background: Mapping[int, Trace],
-        known: Mapping[int, Trace],
-        released: Sequence[Record],
-    ) -> Fitted:
+    def _fitted(self, knowledge: Knowledge, background: Mapping[int, Trace], released: Sequence[Record]) -> Fitted:
         """Each cell scores with a copy, so none depends on the one before."""
+        known, defender = knowledge.whole, knowledge.defender
         # Who is left for the gallery, and in which form, may depend on what is released.
         converts = any(step.cls.convert is not Defense.convert for step in self.chain.active)
         content = [zlib.crc32(trace.values.data) for trace in known.values()] if converts else []
@@ -116,17 +123,7 @@ class AttackCell(Cell):
                 traces = [released[index].trace for index in np.argsort(self._pseudonyms(released))]
                 people = list(range(len(released)))
             else:
-                replays = self.replays(defender, known, "replay") if self.informed else None
-                remade = Remade(replays) if replays and attack.streams and not replays.fit_on_disk else None
-                gallery = (
-                    remade.stubs if remade else [r for view in self.views(defender, known, "replay") for r in view]
-                )
-                # Someone whom every replay suppressed may still be in the release.
-                missing = sorted(set(known) - side_of(gallery))
-                clean = [Record(known[p], (p,)) for p in missing if comparable(known[p], released[0].trace)]
-                traces, people = credited(gallery := gallery + clean)
-                if remade:
-                    traces, remade.extra = remade, [record.trace for record in clean]
+                traces, people, gallery = knowledge.gallery(released[0].trace, streams=attack.streams)
                 if any(trace.attributes for trace in known.values()):
                     attributes = KnownAttributes({person: known[person] for person in sorted(set(people))}, gallery)
             columns, numbers = np.unique(people, return_inverse=True)
@@ -156,34 +153,51 @@ class AttackCell(Cell):
         return keep_aided(chunks, probe_people, [(person,) for person in columns], len(parts[0]))
 
     def _search_release(
-        self, attack: Attack, defender: Defender, sides: Sequence[Mapping[int, Trace]], released: Sequence[Record]
+        self, attack: Attack, sides: Sequence[Knowledge], released: Sequence[Record]
     ) -> dict[str, Scores]:
         """The gallery is the release. An informed attacker defends its own probes and averages over the replays."""
         rng, pseudonyms = np.random.default_rng(derive_seed(self.seed, "probes")), self._pseudonyms(released)
-        totals: dict[tuple[int, int], Floats] = {}
-        counts: dict[tuple[int, int], int] = {}
         replays: list[Record] = []
-        for records in (view for side in sides for view in self.views(defender, side, "replay")):
-            # Their attributes are all that is needed later.
-            replays += map(stub, records)
-            cut = [(r.people, *probe) for r in records for probe in cut_probes(r.trace, self.protocol.probe).items()]
-            cut = [cut[index] for index in rng.permutation(len(cut))]
-            rows = (row for _, table in _score(attack, [trace for _, _, trace in cut], len(released)) for row in table)
-            for (owners, number, _), row in zip(cut, rows, strict=True):
-                for probe in ((person, number) for person in owners):
-                    totals[probe] = totals.get(probe, 0.0) + row[pseudonyms]
-                    counts[probe] = counts.get(probe, 0) + 1
-        people = [person for person, _ in totals]
-        if side_of(released).intersection(sides[0]).difference(people):
+        asked: list[set[Probe]] = [set() for _ in sides]
+        for side, own in zip(sides, asked, strict=True):
+            for record in chain.from_iterable(side.views()):
+                replays.append(stub(record))
+                own.update(product(record.people, cut_probes(record.trace, self.protocol.probe)))
+        if side_of(released).intersection(sides[0].clean()).difference(person for person, _ in asked[0]):
             raise ContractError(_UNATTACKABLE)
-        table = np.array([total / counts[probe] for probe, total in totals.items()])
-        known, mismatch = {**sides[0], **sides[1]}, None
-        if any(trace.attributes for trace in known.values()):
-            places = {person: place for place, person in enumerate(known)}
-            by_known = KnownAttributes(known, replays).mismatch([record.trace for record in released]).T
-            mismatch = by_known[[places[person] for person in people]]
-        own = sum(person in sides[0] for person in people)
-        return keep_aided([(table, mismatch)], [(p,) for p in people], [record.people for record in released], own)
+        known = {person: trace for side in sides for person, trace in side.whole.items()}
+
+        def chunk(side: Knowledge, probes: Sequence[Probe]) -> tuple[Floats, Floats | None]:
+            rows, people = {probe: row for row, probe in enumerate(probes)}, {person for person, _ in probes}
+            totals, counts = np.zeros((len(rows), len(released))), np.zeros((len(rows), 1))
+            for records in side.views():
+                cut = [
+                    (own, trace)
+                    for record in records
+                    if not people.isdisjoint(record.people)
+                    for number, trace in cut_probes(record.trace, self.protocol.probe).items()
+                    if (own := [rows[person, number] for person in record.people if (person, number) in rows])
+                ]
+                cut = [cut[index] for index in rng.permutation(len(cut))]
+                scored = (
+                    row for _, table in _score(attack, [trace for _, trace in cut], len(released)) for row in table
+                )
+                for (own, _), row in zip(cut, scored, strict=True):
+                    totals[own] += row[pseudonyms]
+                    counts[own] += 1
+            if not matcher:
+                return totals / counts, None
+            return totals / counts, matcher.mismatch_of([person for person, _ in probes], [r.trace for r in released])
+
+        matcher = KnownAttributes(known, replays) if any(trace.attributes for trace in known.values()) else None
+        size, ordered = max(1, _SCORES_IN_A_CHUNK // len(released)), [sorted(own) for own in asked]
+        chunks = (
+            chunk(side, part)
+            for side, own in zip(sides, ordered, strict=True)
+            for part in batched(own, size, strict=False)
+        )
+        people = [(person,) for own in ordered for person, _ in own]
+        return keep_aided(chunks, people, [record.people for record in released], len(ordered[0]))
 
     def _pseudonyms(self, released: Sequence[Record]) -> Integers:
         return np.random.default_rng(derive_seed(self.seed, "pseudonyms")).permutation(len(released))

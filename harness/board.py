@@ -9,7 +9,7 @@ from harness.metrics.open_set import FAR_GRID
 from harness.plan import Plan
 from harness.plugin import Defense
 from harness.results import Board, Curve, Inference, MembershipLine, Picture, Privacy, Row, Standing
-from harness.risk import Attacked, Measured, measure_attack, with_aids, worst_case
+from harness.risk import Attacked, Measured, measure_attack, risk_by_luck, with_aids, worst_case
 from harness.settings import Setting
 from harness.spec import Chain, Spec
 from harness.utility import is_lost, measure_task, utility_kept, utility_without_groups
@@ -124,7 +124,11 @@ class Tables:
         facts = [fact for risk in risks.values() for fact in risk.attacked.facts]
         standing.risk = worst.estimate.model_copy(update={"high": max(r.estimate.high for r in risks.values())})
         standing.strongest_attack, standing.setting = worst.strongest, setting.swept
-        standing.chance, standing.risk_by_luck, standing.people = worst.chance, worst.by_luck, worst.people
+        standing.chance, standing.risk_by_luck, standing.people = (
+            worst.chance,
+            risk_by_luck(risks.values()),
+            worst.people,
+        )
         standing.p_value = min(risk.p_value for risk in risks.values())
         standing.suppressed = max(fact["suppressed"] for fact in facts)
         standing.privacy = self.privacy(chain)

@@ -77,7 +77,7 @@ class Cell:
     @cached_property
     def groups(self) -> tuple[str, ...]:
         """Its group, and then that of all cells which meet the same release and replays."""
-        protocol = vars(self.protocol) | {"probe": self.protocol.shows_count}
+        protocol = vars(self.protocol) | {"probe": self.protocol.shows_count, "picked": None}
         return self.group, digest(
             self.store.name, self.strangers and self.strangers.name, protocol, self.seed, self.chain.key
         )

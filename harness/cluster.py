@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,12 @@ from harness.source import Sources
 from harness.workers import Worker, default_count
 
 LOCAL = "local"
+_LOOPBACK = "127.0.0.1:0"
+_BEAT_SECONDS, _SILENT_SECONDS = 2, 150  # a network file system may show a change a minute late
 _CONNECT_SECONDS, _LOOK_SECONDS = 10, 0.5
 
 log = logging.getLogger("harness")
-_processes: dict[tuple[str, int], Process] = {}  # on a Dask worker: by run and thread
+_processes: dict[tuple[Path, int], Process] = {}  # on a Dask worker: by the run's mark, and thread
 
 
 class ClusterPool:
@@ -33,7 +35,7 @@ class ClusterPool:
 
     def __init__(self, address: str, count: int | None, plugin_files: Sequence[Path]) -> None:
         self.address, self.count, self.plugin_files = address, count, plugin_files
-        self.run, self.closing, self.closed = uuid.uuid4().hex, ExitStack(), threading.Event()
+        self.closing, self.closed = ExitStack(), threading.Event()
         self.client: Any = None
         self.admitted: dict[str, list[Worker]] = {}
 
@@ -53,7 +55,7 @@ class ClusterPool:
         with self.closing:
             if self.client and self.client.status == "running":
                 self.client.run(
-                    _stop, self.run, workers=list(self.admitted.keys() & self.client.nthreads()), on_error="ignore"
+                    _stop, self.mark, workers=list(self.admitted.keys() & self.client.nthreads()), on_error="ignore"
                 )
 
     def _connect(self) -> Any:
@@ -64,28 +66,35 @@ class ClusterPool:
 
         where = self.address
         if where == LOCAL:
-            # Threads will do, since each job has a process of its own. Without a port, nobody else can send work.
+            # Threads will do, since each job has a process of its own. Only status has a port, on loopback.
             cluster = LocalCluster(
                 n_workers=1,
                 threads_per_worker=self.count or default_count(),
                 processes=False,
                 dashboard_address=None,
-                worker_dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": _LOOPBACK},
+                worker_dashboard_address=_LOOPBACK,
                 memory_limit=0,
                 silence_logs=logging.CRITICAL,
             )
             where = self.closing.enter_context(cluster)
-        self.mark = cache_folder("spools") / self.run
+        self.mark = cache_folder("spools") / uuid.uuid4().hex
         self.mark.touch()
         self.closing.callback(self.mark.unlink, missing_ok=True)
+        threading.Thread(target=self._beat, daemon=True).start()
         self.expected = _installed(self.plugin_files)
         return self.closing.enter_context(Client(where, timeout=_CONNECT_SECONDS, set_as_default=False))
+
+    def _beat(self) -> None:
+        while not self.closed.wait(_BEAT_SECONDS):
+            with suppress(OSError):
+                self.mark.touch()
 
     def _admit(self, address: str, threads: int) -> None:
         found = self.client.run(_inspect, self.mark, self.plugin_files, workers=[address], on_error="return").get(
             address
         )
-        if isinstance(found, OSError) or found is None:  # it has just left
+        if not isinstance(found, dict) and address not in self.client.nthreads():  # it has just left
             return
         if not isinstance(found, dict):
             problem = f"cannot run this harness ({type(found).__name__}: {found}). Install the same release there"
@@ -125,7 +134,7 @@ class _Remote:
         process = pool.plugin_files, threads, shared | {"HARNESS_CACHE": str(cache_root())}
         try:
             future = client.submit(
-                _do, (pool.run, self.thread), process, payload, bounds, workers=[self.address], pure=False
+                _do, (pool.mark, self.thread), process, payload, bounds, workers=[self.address], pure=False
             )
             while not pool.closed.is_set():
                 try:
@@ -160,12 +169,28 @@ def _inspect(mark: Path, plugin_files: Sequence[Path]) -> dict[str, Any]:
     return _installed(plugin_files) | {"shares the cache": os.access(mark, os.W_OK)}
 
 
-def _do(key: tuple[str, int], process: tuple[Any, ...], payload: bytes, bounds: Bounds) -> Any:
+def _do(key: tuple[Path, int], process: tuple[Any, ...], payload: bytes, bounds: Bounds) -> Any:
     if multiprocessing.parent_process():
         multiprocessing.current_process().daemon = False  # as Dask starts its workers, they may have no children
-    return _processes.setdefault(key, Process(*process)).do(payload, bounds)
+    if not (own := _processes.get(key)):
+        own = _processes[key] = Process(*process)
+        threading.Thread(target=_watch, args=(key[0], own), daemon=True).start()
+    return own.do(payload, bounds)
 
 
-def _stop(run: str) -> None:
-    for key in [key for key in _processes if key[0] == run]:
-        _processes.pop(key).stop()
+def _watch(mark: Path, process: Process) -> None:
+    """A run that was killed cannot stop its processes, but it stops touching its mark. Clocks need not agree."""
+    seen, since = 0, time.monotonic()
+    while not process.stopped:
+        time.sleep(_BEAT_SECONDS)
+        with suppress(OSError):
+            if seen != (seen := mark.stat().st_mtime_ns):
+                since = time.monotonic()
+        if time.monotonic() - since > _SILENT_SECONDS:
+            _stop(mark)
+
+
+def _stop(mark: Path) -> None:
+    for key in [key for key in list(_processes) if key[0] == mark]:
+        if process := _processes.pop(key, None):
+            process.stop()

@@ -71,7 +71,7 @@ class CohortTables:
             useful = f" and keeps {100 * least:g}% of the utility"
             yield f"No aggregate tested has an ε of {MEANINGFUL_EPSILON} or less for a whole person{useful}."
             return
-        epsilon, line, kept = min(sound, key=lambda one: ("chosen" not in one[1].flags, one[0]))
+        epsilon, line, kept = min(sound, key=lambda one: one[0])
         yield (
             f"To publish only an aggregate, {line.label} has ε = {number(epsilon)} for a whole person"
             f"{'' if kept is None else f' and keeps {percent(kept)} of the utility'}; someone with everyone's data "

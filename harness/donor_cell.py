@@ -27,8 +27,6 @@ class DonorCell(Cell):
 
     def compute(self, store: Store) -> Outcome:
         background, labels = background_of(store, self.protocol, self.seed)
-        if len(background) < 4:
-            raise NotApplicable("fewer than 4 background people cannot be divided into donors and others")
         rng = np.random.default_rng(derive_seed(self.seed, "donors"))
         people = np.sort(rng.permutation(sorted(background))[:_CANDIDATES])
         everyone = set_aside(store, self.protocol, self.seed)[1]

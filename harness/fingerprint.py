@@ -22,8 +22,8 @@ def _weights() -> NDArray[np.uint64]:
 
 
 def thinning(samples: int) -> int:
-    """A mask for hashes, of which those without these bits are kept: all, until there would be millions."""
-    return (1 << (samples // _KEEP_ONE_IN // _MOST_HASHES).bit_length()) - 1
+    """A mask: hashes without its bits are kept, which is all until there are millions. Low bits may never vary."""
+    return ((1 << (samples // _KEEP_ONE_IN // _MOST_HASHES).bit_length()) - 1) << 40
 
 
 def fingerprints(values: Samples) -> NDArray[np.int64]:

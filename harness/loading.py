@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from harness.attribute_table import AttributeJoin, ByPerson
 from harness.defend import accepts
 from harness.errors import InputError
-from harness.plugin import Dataset, Defense, Plugin, Recording, as_notes
+from harness.plugin import Dataset, Defense, Plugin, Recording
 from harness.shrinking import reduced, subsampled
 from harness.spec import Spec
 from harness.store import Piece, join_pieces, natural_order, workplace, write_piece
@@ -79,11 +79,15 @@ class Loading:
             if names is not None:
                 names.extend(sorted(people, key=natural_order))
 
-        folder, notes = join_pieces([one.piece for one in written], self.dataset.name, amend)
-        counts, warnings = Counter[str](), [warning for one in written for warning in one.warnings]
+        counts = Counter[Any]()
         for one in written:
             counts.update(one.counts)
-        notes = notes + as_notes(counts)
+        said = list(self.dataset.build(0).conclude(counts)) if counts else []
+        warnings = [warning for one in written for warning in one.warnings] + [
+            str(s) for s in said if isinstance(s, Warning)
+        ]
+        folder, notes = join_pieces([one.piece for one in written], self.dataset.name, amend)
+        notes = notes + [note for note in said if isinstance(note, str)]
         return (folder, notes + table.notes, warnings + table.warnings) if table else (folder, notes, warnings)
 
 

@@ -25,12 +25,13 @@ from harness.scenario import Reader, Scenario
 from harness.settings import Setting, make_settings, order_of
 from harness.sides import by_person, sessions_of
 from harness.spec import Chain, Spec
-from harness.split import Split
+from harness.split import Split, set_aside
 from harness.store import Store
 from harness.task_cell import TaskCell
 from harness.whole_release import GuaranteeCell
 
 KNOWLEDGE = ("naive", "informed")
+_FEWEST_DONORS = 5
 _BY_GOAL = (DonorAttack, CohortAttack, Audit, MembershipAttack, AttributeAttack, Attack)
 _ON_MODELS: dict[str, type[Cell]] = {"membership": MembershipCell, "audit": AuditCell}
 
@@ -117,6 +118,13 @@ def make_plan(scenario: Scenario, selection: Selection, reader: Reader, loaded: 
             return "it is for a release without individual records, and no defense of the scenario makes one"
         if issubclass(cls, Defense) and cls.needs_background and not all(p.background for p in scenario.protocols):
             return "it learns from people who are not released; set some aside with `protocol: {background: 0.3}`"
+        donors = (
+            min(len(set_aside(store, one, 0)[0]) for one in scenario.protocols)
+            if getattr(cls, "has_donors", 0)
+            else None
+        )
+        if donors is not None and donors < _FEWEST_DONORS:
+            return f"its output would show its {donors} background people; raise `background` to have {_FEWEST_DONORS}"
         if learns_labels(cls) and scenario.labeller:
             return "it learns from labels, and with a `labeller` only some cells would have them"
         return _misfit(cls, kinds, [setting.split for setting in settings], store)

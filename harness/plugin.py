@@ -65,6 +65,11 @@ class Outline:
     spread: float = 1.0  # a typical standard deviation, known only to `propose`; never make a bound of it
     has_labels: bool = False
 
+    @property
+    def has_days(self) -> bool:
+        """Whether a session lasts a waking day."""
+        return self.session_seconds >= 10 * 3600
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -136,9 +141,12 @@ class Dataset(Plugin):
         """To load on several workers: picklable pieces of the work, such as files. Then define `load_part`."""
         raise NotImplementedError
 
-    def load_part(self, part: Any) -> Iterable[Recording | str | Warning | Counter[str]]:
-        """As `load`. Counters are summed over all parts, and become notes."""
+    def load_part(self, part: Any) -> Iterable[Recording | str | Warning | Counter[Any]]:
+        """As `load`. Counters are summed over all parts, for `conclude`."""
         raise NotImplementedError
+
+    def conclude(self, counts: Counter[Any]) -> Iterable[str | Warning]:
+        return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
     def load(self) -> Iterable[Recording | str | Warning]:
         """Yield recordings of one rate, kind, units and channels.
@@ -152,11 +160,7 @@ class Dataset(Plugin):
                     counts.update(item)
                 else:
                     yield item
-        yield from as_notes(counts)
-
-
-def as_notes(counts: Counter[str]) -> list[str]:
-    return [f"{what}: {count:,}." for what, count in counts.items() if count]
+        yield from self.conclude(counts)
 
 
 class Learner(Plugin):
@@ -233,6 +237,7 @@ class Defense(Learner):
     changes_nothing: ClassVar[bool] = False  # true of the undefended baseline alone
     protects_attributes: ClassVar[bool] = False  # true to follow every other defense that `harness init` proposes
     aggregates: ClassVar[bool] = False  # true if it releases no individual records, and is tested for membership
+    caveat: ClassVar[str] = ""  # what a user of the release must know, for its datasheet
     needs_background: ClassVar[bool] = False  # true if it cannot run unprepared
     has_donors: ClassVar[bool] = False  # true if its output is made from the background's data, and is tested for them
 

@@ -25,7 +25,7 @@ def cut_probes(trace: Trace, probe: str | float, keep: Spool | None = None) -> d
                 parts[start // length].append(_narrowed(segment, start, stop, trace.rate))
                 start = stop
     keep = keep or Spool()
-    return {number: keep(trace.select(_renumbered(segments))) for number, segments in parts.items()}
+    return {number: keep(trace.select(renumbered(segments))) for number, segments in parts.items()}
 
 
 def _narrowed(segment: Segment, start: int, stop: int, rate: float) -> Segment:
@@ -34,7 +34,7 @@ def _narrowed(segment: Segment, start: int, stop: int, rate: float) -> Segment:
     return segment._replace(start=start, stop=stop)
 
 
-def _renumbered(segments: Sequence[Segment]) -> list[Segment]:
+def renumbered(segments: Sequence[Segment]) -> list[Segment]:
     """Without what would tell where in its record the probe lay."""
     first = segments[0]
     moved = [s._replace(session=s.session - first.session, recording=s.recording - first.recording) for s in segments]

@@ -14,6 +14,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from harness.errors import ContractError, InputError
 from harness.registry import import_file
 from harness.source import is_unsaved, same_code
@@ -138,7 +140,7 @@ def _execute(plugin_files: Sequence[Path], payload: bytes) -> Any:
             if spec.cls not in _verified and not is_unsaved(spec.cls) and not same_code(spec.cls, spec.source):
                 raise ContractError(f"the code of '{spec.name}' changed during the run, or differs on a worker")
             _verified.add(spec.cls)
-        return job()
+        return cloudpickle.dumps(job())  # a Dask worker passes it on, and may not know its classes
     except ContractError as error:
         return Failure(str(error))
     except BaseException as error:

@@ -33,6 +33,7 @@ class Protocol:
     labels: list[str] | None = None
     known_labels: list[str] | None = None
     released_labels: list[str] | None = None
+    picked: str | None = None
 
     known_sessions: list[str] | None = None
     released_sessions: list[str] | None = None
@@ -98,7 +99,7 @@ class Protocol:
 
     @property
     def uses_labels(self) -> bool:
-        return bool(self.labels or self.known_labels or self.released_labels or self.day)
+        return bool(self.labels or self.known_labels or self.released_labels or self.day or self.picked)
 
     def check(self) -> None:
         if both := set(self.known_sessions or ()) & set(self.released_sessions or ()):

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import overload
 
 from harness.defend import Defender, Record, credited, unshared
+from harness.errors import ContractError
 from harness.kit.spool import Spool
 from harness.trace import Trace
 
@@ -32,7 +33,7 @@ class Replays:
 
     def __iter__(self) -> Iterator[list[Record]]:
         if not self.fit_on_disk:
-            yield from (records for _, records in self.numbered())
+            yield from (records for _, records in self.numbered(Spool()))
             return
         for place in range(self.count):
             if place == len(self._held):
@@ -49,11 +50,7 @@ class Replays:
         seen = set()
         for number in range(self.count):
             release = self.defender.release(self.side, f"{self.purpose} {number}", spool=spool)
-            content = tuple(
-                (people, trace.rate, trace.segments, repr(trace.attributes), zlib.crc32(trace.values.data))
-                for trace, people in release.records
-            )
-            if content not in seen:
+            if (content := _content(release.records)) not in seen:
                 seen.add(content)
                 yield number, release.records
             elif len(seen) == 1 and number >= _SAME_REPLAYS - 1 and not release.is_random:
@@ -67,8 +64,10 @@ class Remade(Sequence[Trace]):
         self.replays, self.extra = replays, list[Trace]()
         self.stubs: list[Record] = []  # each record's people and attributes
         self._places: list[tuple[int, int]] = []
+        self._contents: dict[int, Hashable] = {}
         self._current: dict[int, list[Trace]] = {}
         for number, records in replays.numbered():
+            self._contents[number] = _content(records)
             self.stubs += map(stub, records)
             self._places += [(number, place) for place in range(len(credited(records)[0]))]
 
@@ -91,8 +90,16 @@ class Remade(Sequence[Trace]):
         if number not in self._current:
             self._current.clear()
             records = replays.defender.release(replays.side, f"{replays.purpose} {number}").records
+            if _content(records) != self._contents[number]:
+                raise ContractError("the defense gave another output for the same `rng`; draw all randomness from it")
             self._current[number] = credited(records)[0]
         return self._current[number][place]
+
+
+def _content(records: Sequence[Record]) -> Hashable:
+    return hash(
+        tuple((people, t.rate, t.segments, repr(t.attributes), zlib.crc32(t.values.data)) for t, people in records)
+    )
 
 
 def stub(record: Record) -> Record:

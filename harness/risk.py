@@ -1,6 +1,6 @@
 """One defense's risk under one setting: each attack's figures, and the worst case over them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -44,7 +44,7 @@ class Risk:
     estimate: Estimate
     strongest: str
     attacked: Attacked  # the strongest
-    by_luck: float
+    shuffled: Floats  # the same worst case under each permutation of identities
     p_value: float
 
     @property
@@ -121,9 +121,14 @@ def worst_case(attacks: Mapping[str, Attacked], *, aided: bool = True) -> Risk |
         return None
     strongest = max(scored, key=lambda label: scored[label].figures["rank1"][0].value)
     risk = worst_of([(attacked.rates, attacked.sharing) for attacked in scored.values()])
-    by_luck = np.max([attacked.shuffled for attacked in scored.values()], axis=0)
+    by_luck: Floats = np.max([attacked.shuffled for attacked in scored.values()], axis=0)
     p_value = (1 + np.count_nonzero(by_luck >= risk.value - 1e-9)) / (1 + len(by_luck))
-    return Risk(risk, strongest, scored[strongest], round(float(by_luck.mean()), 10), float(p_value))
+    return Risk(risk, strongest, scored[strongest], by_luck, float(p_value))
+
+
+def risk_by_luck(risks: Iterable[Risk]) -> float:
+    """The mean of the worst of these, where identities are permuted."""
+    return round(float(np.max([risk.shuffled for risk in risks], axis=0).mean()), 10)
 
 
 def mark_of(x: float | str, risk: Risk | None) -> Mark:

@@ -241,10 +241,14 @@ def _refuse_unknown_words(store: Store, protocol: Protocol) -> None:
     sessions = {bout.session for bout in store.bouts if bout.session}
     disclosable = {name for own in store.attributes for name in own}
     disclosable |= set(CLOCK_WORDS if any(bout.clock == "dated" for bout in store.bouts) else ())
-    for field, words in vars(protocol).items():
+    for field, words in (vars(protocol) | {"picked": [protocol.picked] if protocol.picked else None}).items():
         if isinstance(words, list | dict) and not field.endswith(("_days", "reduce", "subsample")):
             choices = (
-                labels if field.endswith(("labels", "day")) else sessions if field.endswith("sessions") else disclosable
+                labels
+                if field.endswith(("labels", "day", "picked"))
+                else sessions
+                if field.endswith("sessions")
+                else disclosable
             )
             for word in words:
                 if word not in choices:

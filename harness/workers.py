@@ -1,6 +1,7 @@
 """Handing jobs to workers, on this machine or on a cluster, so that a crash or a limit takes down one job only."""
 
 import os
+import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -33,7 +34,7 @@ class Worker(Protocol):
     fraction: float  # of its job that is done
 
     def do(self, payload: bytes, bounds: Bounds) -> Any:
-        """What the job returned, or a Failure."""
+        """What the job returned, pickled, or a Failure."""
 
 
 class Pool(Protocol):
@@ -92,7 +93,7 @@ class Workers:
                 if outcome == DIED and deaths[id(job)] < _TRIES:
                     waiting.append(job)
                 else:
-                    yield job, outcome
+                    yield job, pickle.loads(outcome) if isinstance(outcome, bytes) else outcome
             if on_progress:
                 on_progress(sum(worker.fraction for worker, _ in running.values()))
 

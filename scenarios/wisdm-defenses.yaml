@@ -20,9 +20,9 @@ attacks:
   - {name: wristprint, repeats: 1}
 defenses:
   - none
-  - {name: resynthesize, crowd: [1, 10, 30]}
+  - {name: resynthesize, crowd: [1, 10, 15]}
   - anonymizing-autoencoder
   - k-same
 tasks: [activity, intensity, cadence, posture, activity-transfer]
-analyses: {labels: true}
+analyses: {labels: picked}
 repeats: 3

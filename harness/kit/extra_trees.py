@@ -14,7 +14,7 @@ from harness.kit.forest_trees import I32, U64, random_below
 # Of a node: its feature, and its left child, which the right one follows. Of a leaf: minus its number of classes, and
 # the first of its entries. An entry is a class and its share.
 _FEATURE, _NEXT = range(2)
-_JUDGED = 256  # rows of a large node by which its candidates are compared
+_JUDGED, _LEAVES_JUDGED = 256, 32  # rows of a large node by which its candidates are compared, and the same in leaves
 _ROWS_IN_A_JOB = 1 << 12
 
 
@@ -83,7 +83,7 @@ def _best_split(
     table: F32, labels: I64, weights: F32, rows: I64, features: I64, least: int, state: U64, values: F32, sums: F32
 ) -> tuple[int, np.float32]:
     """The feature and threshold with the least Gini impurity among random cuts of these, or -1 if none is allowed."""
-    count, tried = min(len(rows), _JUDGED), len(features)
+    count, tried = min(len(rows), len(values)), len(features)
     low, high, cuts, run = sums[0], sums[1], sums[2], sums[3]
     left, mass, squares, others = sums[4], sums[5], sums[6], sums[7]
     for k in range(tried):
@@ -140,7 +140,7 @@ def _grow(
     shares: F32,
 ) -> None:
     features, spare, spans = np.arange(table.shape[1]), np.empty_like(rows), np.empty((len(nodes), 3), np.int64)
-    values, sums = np.empty((_JUDGED, tried), np.float32), np.empty((8, tried), np.float32)
+    values, sums = np.empty((max(_JUDGED, _LEAVES_JUDGED * least), tried), np.float32), np.empty((8, tried), np.float32)
     spans[0, 0], spans[0, 1], spans[0, 2] = 0, 0, len(rows)
     waiting, made, entered = 1, 1, 0
     while waiting:

@@ -1,6 +1,7 @@
 """Samples that do not fit in memory: kept in files, and mapped, so that they still look like arrays."""
 
 import mmap
+import os
 import tempfile
 import threading
 import time
@@ -15,6 +16,7 @@ from harness.trace import Samples, Trace
 
 IN_MEMORY = 1 << 27  # bytes that one spool, or the pages of mapped files, may take
 _FILE = 1 << 30
+_WITHOUT_DESCRIPTOR = {"trackfd": False} if os.name == "posix" else {}  # or a terabyte would use them all up
 _LOOK_SECONDS = 0.02
 
 _mappings = WeakSet[mmap.mmap]()
@@ -57,7 +59,7 @@ class Spool:
 
 def mapped(file: IO[bytes]) -> Samples:
     """A whole file as flat, read-only values, whose pages leave this process again soon after they were read."""
-    mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, **_WITHOUT_DESCRIPTOR)
     if len(mapping) > IN_MEMORY and hasattr(mmap, "MADV_DONTNEED"):
         with _listing:
             _mappings.add(mapping)

@@ -37,7 +37,11 @@ class Refusal(InputError):
 
 def releasable(run: Run) -> Setting:
     """The measured setting that releases most. Pieces under several pseudonyms could be joined again."""
-    own = [one for one in run.tables.headline if not one.is_analysis and one.protocol.probe == "person"]
+    own = [
+        one
+        for one in run.tables.headline
+        if not one.is_analysis and one.protocol.probe == "person" and not one.protocol.picked
+    ]
     if not own:
         raise Refusal("the attacks linked only pieces of what a person would release. Use `probe: person`")
     if not (own := [one for one in own if not (one.protocol.known_limit or one.protocol.known_seconds)]):

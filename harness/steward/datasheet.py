@@ -16,6 +16,7 @@ def datasheet(
     guarantee: Guarantee | None,
     untested: Sequence[str],
     published: Sequence[Published],
+    caveats: Sequence[str],
 ) -> str:
     first = published[0].trace
     sections = {
@@ -33,6 +34,7 @@ def datasheet(
         "Attributes": sorted({name for one in published for name in one.trace.attributes}),
         "Defense": [
             f"{standing.label}. Any noise came from the operating system, and cannot be drawn again.",
+            *filter(None, caveats),
             *_promise(guarantee),
         ],
         "Measured": [

@@ -18,6 +18,7 @@ from harness.registry import discover
 from harness.results import Standing
 from harness.runner import Run, require_writable, run_reader
 from harness.scenario import Reader
+from harness.spec import Chain
 from harness.split import set_aside, traces_by_person, whole
 from harness.steward.approval import Refusal, approved, releasable
 from harness.steward.datasheet import datasheet
@@ -71,8 +72,12 @@ def release(
     run = run_reader(reader, jobs=jobs)
     standing = approved(run, defense)
     include = [include] if isinstance(include, str) else include
-    published, guarantee, untested = _protect(run, standing, include, all_data)
+    [chain] = [one for one in run.tables.plan.defenses if one.label == standing.label]
+    if chain.has_donors and not standing.donors:
+        raise Refusal(f"no attack measured how {chain.label} exposes the background people whom it learned from")
+    published, guarantee, untested = _protect(run, chain, include, all_data)
     done = Released(folder, standing, len(published), guarantee, untested)
+    caveats = [step.cls.caveat for step in chain.steps]
     names = names_of(run.loaded) if key_file else []
 
     folder.absolute().parent.mkdir(parents=True, exist_ok=True)
@@ -82,7 +87,9 @@ def release(
         if folder.is_dir():
             shutil.copymode(folder, partial)
         write_tables(published, partial, format)
-        sheet = datasheet(run.results, summarise(run.tables, standing), standing, guarantee, untested, published)
+        sheet = datasheet(
+            run.results, summarise(run.tables, standing), standing, guarantee, untested, published, caveats
+        )
         (partial / "DATASHEET.md").write_text(sheet, encoding="utf-8")
         if key_file:
             write_private(
@@ -100,9 +107,8 @@ def release(
 
 
 def _protect(
-    run: Run, standing: Standing, include: Sequence[str], all_data: bool
+    run: Run, chain: Chain, include: Sequence[str], all_data: bool
 ) -> tuple[list[Published], Guarantee | None, list[str]]:
-    [chain] = [one for one in run.tables.plan.defenses if one.label == standing.label]
     setting, seed = run.tables.headline[0] if chain.aggregates else releasable(run), run.scenario.seeds[0]
     store, sides = setting.store, setting.split
     known = {LABEL} if store.labels else set()

@@ -4,7 +4,7 @@ from harness import Attack, Dataset, Defense, Task, hookimpl
 from harness_ecg.attacks.attributes import EcgAttributes
 from harness_ecg.attacks.cnn import EcgCnn
 from harness_ecg.attacks.matched import EcgMatched
-from harness_ecg.attacks.rhythm import EcgDonors, EcgRhythm
+from harness_ecg.attacks.rhythm import EcgDonors, EcgIntervals, EcgRhythm
 from harness_ecg.attacks.template import EcgEmbedding, EcgTemplate
 from harness_ecg.datasets.folder import EcgArrhythmia, EcgId, PtbXl, Wfdb
 from harness_ecg.datasets.simulated import SimulatedEcg
@@ -24,7 +24,7 @@ def harness_datasets() -> list[type[Dataset]]:
 
 @hookimpl
 def harness_attacks() -> list[type[Attack]]:
-    return [EcgCnn, EcgTemplate, EcgEmbedding, EcgMatched, EcgRhythm, EcgAttributes, EcgDonors]
+    return [EcgCnn, EcgTemplate, EcgEmbedding, EcgMatched, EcgRhythm, EcgIntervals, EcgAttributes, EcgDonors]
 
 
 @hookimpl

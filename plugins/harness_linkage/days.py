@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Outline, Trace, kit
+from harness import Trace, kit
 
 DAY = 86_400
 KINDS = ("counts", "acceleration", "signal")
 
-_WAKING_DAY = 10 * 3600
 _SLACK = 1e-6  # of a bin
 
 
@@ -20,10 +19,6 @@ class Days(NamedTuple):
     coverage: NDArray[np.float32]  # (days, bins): the share of each bin that has data
     keys: list[tuple[int, int]]  # the session, and the day within it; defenses keep them, so they pair two traces' days
     weekdays: list[int | None]
-
-
-def has_days(outline: Outline) -> bool:
-    return outline.session_seconds >= _WAKING_DAY
 
 
 def is_intensity(trace: Trace) -> bool:

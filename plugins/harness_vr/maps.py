@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from harness import ContractError, Segment, Trace, kit
+from harness import ContractError, Sample, Segment, Trace, kit
 from harness_vr.poses import Floats, Part, is_tracked, positions, spans
 
 HEAT_MAP = "heat-map"
@@ -102,3 +102,21 @@ def denoised(noisy: Floats, scale: float) -> Floats:
         prior = prior * ((counts / (likelihood @ prior)) @ likelihood) / noisy.size
     expected = scale * (likelihood @ (prior * amounts)) / (likelihood @ prior)
     return np.where(noisy < clear, expected[places].reshape(noisy.shape), noisy)
+
+
+class OnGrid:
+    """The parameters of a plugin that makes or reads maps."""
+
+    room: Room
+    resolution: Resolution = 100
+    part: Tracked = "head"
+    plane: Plane = "xz"
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_vr.samples import ROOM, pose_sample
+
+        return pose_sample(room=ROOM)
+
+    def grid(self, resolution: int | None = None) -> Grid:
+        return Grid(self.room, resolution or self.resolution, self.part, self.plane)

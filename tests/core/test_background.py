@@ -1,6 +1,5 @@
 """What a defense may learn from the background people, and how exposed that leaves them."""
 
-import numpy as np
 import pytest
 
 from harness import Defense
@@ -69,4 +68,26 @@ def test_a_temporal_split_keeps_the_order_of_recordings_only_when_asked():
 def test_the_tasks_that_keep_under_half_are_named_as_lost():
     noise = {"name": "gaussian", "scale": 3}
     results = run(defenses=["none", noise], tasks=["distortion"])
-    assert np.array_equal([standing(results, name).lost == ["distortion"] for name in ("none", "gaussian")], [0, 1])
+    assert [standing(results, name).lost for name in ("none", "gaussian")] == [[], ["distortion"]]
+
+
+def test_a_picked_label_is_cut_from_the_whole_release_and_shows_what_other_labels_left_in_it():
+    class Spill(Defense):
+        """Calm recordings lose their own mean, but get that of whatever else the person did."""
+
+        name = "spill"
+
+        def apply(self, traces, rng):
+            for trace in traces:
+                busy = [part for s in trace.segments if (part := trace.values[s.start : s.stop]).std(axis=0)[0] > 1.5]
+                mean = busy[0].mean(axis=0) if busy else 0
+                yield trace.map_segments(lambda values, mean=mean: rng.normal(mean, 1, values.shape))
+
+    def risk(how, **protocol):
+        results = run(Spill, defenses=["spill"], analyses={"labels": how}, protocol=protocol)
+        by_label = [one for one in results.rows if one.metric == "risk_by_luck" and one.setting]
+        assert row(results, "risk_by_luck", setting={}).value >= max(one.value for one in by_label)
+        return row(results, "risk", setting={"analysis": "labels", "label": "calm"}).value
+
+    assert risk(True) < 0.4
+    assert risk("picked") == risk("picked", gallery="released") == 1

@@ -1,6 +1,7 @@
 """Runs on a real Dask scheduler, whose workers are processes of their own on loopback."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -8,11 +9,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import psutil
 import pytest
 from distributed import Client, LocalCluster
 
 import harness
 from harness import InputError, cluster
+from harness.loading import Loading, Step
+from harness.process import Bounds
+from harness.source import Sources
+from harness.spec import Spec
+from harness_basics.datasets.synthetic import Synthetic
 from support import cli
 
 HELD = """
@@ -106,3 +113,26 @@ def test_an_address_without_a_scheduler_is_one_message(monkeypatch):
     for wrong in (address, "nonsense://", ""):
         with pytest.raises(InputError, match="no Dask scheduler answers"):
             harness.run(STUDY | {"tasks": []}, cluster=wrong)
+
+
+def test_a_local_cluster_listens_on_loopback_alone():
+    pool = cluster.ClusterPool("local", 1, [])
+    try:
+        assert len(pool.workers()) == 1
+        listening = {one.laddr.ip for one in psutil.Process().net_connections() if one.status == "LISTEN"}
+    finally:
+        pool.close()
+    assert listening == {"127.0.0.1"}
+
+
+def test_a_worker_ends_the_processes_of_a_run_that_has_gone_silent(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_BEAT_SECONDS", 0.05)
+    monkeypatch.setattr(cluster, "_SILENT_SECONDS", 4)
+    waiting = Step(Loading(Spec(Synthetic, {}, Sources().of_class(Synthetic))), "divide")
+    (mark := tmp_path / "mark").touch()
+    assert pickle.loads(cluster._do((mark, 0), ([], 1), pickle.dumps(waiting), Bounds())) == list(range(12))
+    pid, deadline = cluster._processes[mark, 0].process.pid, time.monotonic() + 30
+    while psutil.pid_exists(pid):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert (mark, 0) not in cluster._processes

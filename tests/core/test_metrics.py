@@ -128,7 +128,7 @@ def test_the_worst_of_many_guessing_attacks_is_explained_by_luck():
     risks = [worst_case({f"{n}": measured(kept(rng.normal(size=(20, 20)))) for n in range(6)}) for _ in range(100)]
     observed = np.mean([risk.estimate.value for risk in risks])
     assert observed > 2 / 20
-    assert np.mean([risk.by_luck for risk in risks]) == pytest.approx(observed, abs=0.012)
+    assert np.mean([risk.shuffled.mean() for risk in risks]) == pytest.approx(observed, abs=0.012)
     assert np.mean([risk.p_value <= 0.05 for risk in risks]) <= 0.08
     assert np.mean([risk.estimate.low <= 1 / 20 <= risk.estimate.high for risk in risks]) >= 0.93
 
@@ -136,7 +136,7 @@ def test_the_worst_of_many_guessing_attacks_is_explained_by_luck():
 def test_the_p_value_matches_counting_permutations():
     # One of the 24 orders of four people is entirely right, and on average one person is.
     risk = worst_case({"a": measured(kept(np.eye(4)))})
-    assert (risk.p_value, risk.by_luck) == pytest.approx((1 / 24, 1 / 4), abs=0.012)
+    assert (risk.p_value, risk.shuffled.mean()) == pytest.approx((1 / 24, 1 / 4), abs=0.012)
 
 
 def test_luck_is_among_the_gallery_when_others_are_left_out():

@@ -9,15 +9,17 @@ import psutil
 import pytest
 
 import harness
-from harness import InputError, replays, split
+from harness import ContractError, InputError, replays, split
+from harness.defend import Defender
 from harness.kit import spool
 from harness.load import load
 from harness.plan import Selection, make_plan
 from harness.registry import discover
 from harness.scenario import Reader
+from harness.spec import Chain
 from harness.workers import LocalPool, Workers
 from scale_plugins import InOne, InParts
-from support import Mean, cli, command, csv_rows, noise, run, standing
+from support import Mean, Planted, Shift, cli, command, csv_rows, noise, run, standing
 
 
 def test_a_cell_whose_process_dies_once_is_tried_again(tmp_path):
@@ -81,6 +83,7 @@ def test_data_on_disk_and_replays_that_are_made_again_give_the_same_scores(monke
 
     def scores():
         monkeypatch.setattr(replays, "_latest", {})
+        monkeypatch.setattr("harness.cell._releases", {})
         return [cell.compute(loaded.store).arrays["top_scores"] for cell in cells]
 
     usual, asked = scores(), []
@@ -135,3 +138,25 @@ def test_every_file_of_the_cache_may_be_damaged_in_place(tmp_path, private_cache
     ]
     assert images[0] == images[1] != []
     assert (private_cache / "cells").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_search_of_the_release_gives_the_same_in_chunks(monkeypatch):
+    study = {"dataset": "planted", "attacks": ["mean"], "defenses": [{"name": "gaussian", "scale": 9}]}
+    reader = Reader.open(study | {"protocol": {"gallery": "released", "disclose": ["age"]}}, discover([Planted, Mean]))
+    with Workers(LocalPool(1, [])) as workers:
+        loaded = load(reader.read(), reader, workers)
+    cell = make_plan(reader.read(), Selection(), reader, loaded).cells[0]
+    whole = cell.compute(loaded.store).arrays
+    monkeypatch.setattr("harness.attack_cell._SCORES_IN_A_CHUNK", 5 * 12)
+    in_chunks = cell.compute(loaded.store).arrays
+    assert "top_attributes_assignment" in whole
+    assert all(np.allclose(whole[name], in_chunks[name], equal_nan=True) for name in whole)
+
+
+def test_a_replay_that_comes_out_otherwise_the_second_time_fails():
+    defender = Defender(Chain([]), {}, 0)
+    defender.steps.append(Shift())
+    remade = replays.Remade(replays.Replays(defender, {0: noise(5)}, 1, "replay"))
+    defender.steps[0].by = 1
+    with pytest.raises(ContractError, match="another output"):
+        remade[0]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from harness import Example
-from harness_ecg.attacks.rhythm import EcgRhythm
+from harness_ecg.attacks.rhythm import EcgIntervals, EcgRhythm
 from harness_ecg.beats import find_beats
 from harness_ecg.defenses.resynthesize import ResynthesizeEcg
 from harness_ecg.samples import heartbeats
@@ -42,3 +42,16 @@ def test_the_pace_that_it_keeps_still_tells_a_few_people_apart():
     attack = EcgRhythm()
     attack.fit(known, np.arange(10))
     assert attack.score(probes).argmax(axis=1).tolist() == list(range(10))
+
+
+@pytest.mark.parametrize("interval", [0.408, 0.412])
+def test_rounding_a_steady_rhythm_invents_no_pause_at_the_end(interval):
+    [made] = released([heartbeats(0, np.arange(0.3, 59.9, interval), seconds=60)])
+    assert np.diff([*find_beats(made.values, 250), len(made.values)]).max() / 250 < 0.7
+
+
+def test_whoever_holds_the_original_finds_it_by_its_intervals():
+    rng, attack = np.random.default_rng(0), EcgIntervals()
+    people = [heartbeats(0, np.cumsum(rng.uniform(0.7, 0.9, 11))) for _ in range(20)]
+    attack.fit(people, np.arange(20))
+    assert attack.score(released(people)).argmax(axis=1).tolist() == list(range(20))

@@ -42,3 +42,9 @@ def test_bad_tables_are_refused():
         kit.ExtraTrees([[np.nan]], [0])
     with pytest.raises(ValueError, match="2 columns"):
         kit.ExtraTrees([[0, 1]], [0]).probabilities([[0]])
+
+
+def test_large_leaves_still_split():
+    labels = np.arange(4000) // 2000
+    trees = kit.ExtraTrees(labels[:, None], labels, least_leaf=300, trees=3)
+    assert trees.probabilities([[0], [1]]) == pytest.approx(np.eye(2), abs=1e-3)

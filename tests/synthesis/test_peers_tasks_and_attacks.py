@@ -65,3 +65,8 @@ def test_the_order_of_activities_gives_people_away_even_in_one_crowd():
     bouts, rng = np.array([(0.002, 1.5)] * 4 + [(0.2, 1.8)] * 4), np.random.default_rng(0)
     people = [swinging(*rng.permutation(bouts), seed=seed, joined=True) for seed in range(8)]
     assert identified(KeptSequence(), prepared(Resynthesize()), people) > 0.7
+
+
+def test_one_short_member_does_not_flatten_a_k_same_group():
+    made = released(KSame(k=10), [*cohort(9), swinging((0.002, 1), seconds=5)])
+    assert min(enmo(trace.values[60 * RATE :]) for trace in made if trace.seconds > 60) > 0.1

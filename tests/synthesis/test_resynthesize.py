@@ -75,3 +75,14 @@ def test_classes_get_exactly_their_shares_and_nearly_the_best_assignment(quotas,
     assert np.bincount(classes, minlength=len(quotas)).tolist() == quotas
     best = likelihoods[:, slots][linear_sum_assignment(likelihoods[:, slots], maximize=True)].mean()
     assert likelihoods[np.arange(len(slots)), classes].mean() > best - 0.25
+
+
+def test_acceleration_without_gravity_is_refused():
+    with pytest.raises(NotApplicable, match="includes gravity"):
+        released(usual(), [trace.replace(values=trace.values - trace.values.mean(axis=0)) for trace in cohort(2)])
+
+
+def test_a_label_that_one_donor_has_gets_no_model_of_its_own():
+    defense = Resynthesize()
+    defense.prepare_labelled(cohort(8), np.arange(8), [("rest", "walk")] * 7 + [("rest", "limp")])
+    assert len(defense.model.styles) == 2

@@ -17,7 +17,7 @@ class Distortion(Task):
     @classmethod
     def propose(cls, outline: Outline) -> list[dict[str, Any]]:
         """Where nothing is known of what the signal is for."""
-        known = outline.kinds & {"acceleration", "ecg", "pose"} or outline.session_seconds >= 10 * 3600
+        known = outline.kinds & {"acceleration", "ecg", "pose"} or outline.has_days
         return [] if known else [{}]
 
     def tally(self, example: Example) -> tuple[float, float]:

@@ -19,7 +19,7 @@ class Intensity(Task):
 
     @classmethod
     def propose(cls, outline: Outline) -> list[dict[str, Any]]:
-        return [{}] if "acceleration" in outline.kinds and outline.session_seconds < 10 * 3600 else []
+        return [{}] if "acceleration" in outline.kinds and not outline.has_days else []
 
     @classmethod
     def suits(cls, outline: Outline) -> bool:

@@ -15,6 +15,7 @@ _TRACES, _LEAST_REPLAYS = 5000, 3
 
 class EcgAttack(Attack):
     kinds = (ECG, BEATS)
+    streams = True
 
     stages: Annotated[tuple[Stage, ...], Field(description="The stages of cleaning to run, of the paper's three")] = (
         STAGES

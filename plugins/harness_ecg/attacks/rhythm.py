@@ -13,7 +13,8 @@ from harness_ecg.preparation import ECG
 
 _DRIFT, _JITTER = 0.012, 0.008  # of the pace between the two sides, and of one interval's measurement, as shares
 _TAILS, _SPREAD_DRIFT, _SHAPE_WEIGHT = 3, 0.6, 0.5
-_USUAL_SIZE, _SHAPE_AXES = 0.15, 4  # mV
+_RUN, _ROUNDING, _NO_FIT = 24, 0.01, 10.0  # intervals that are compared; seconds
+_USUAL_SIZE, _SHAPE_AXES = 0.15, 4  # mV; axes
 
 
 class EcgRhythm(Attack):
@@ -21,6 +22,7 @@ class EcgRhythm(Attack):
 
     name = "ecg-rhythm"
     kinds = (ECG,)
+    streams = True
 
     @classmethod
     def sample(cls) -> Sample:
@@ -49,6 +51,36 @@ class EcgRhythm(Attack):
         return np.asarray(scores + _SHAPE_WEIGHT * self.shapes(beats @ self.axes))
 
 
+class EcgIntervals(Attack):
+    """Slide a probe's sequence of intervals between beats along each original's, and score its closest stretch."""
+
+    name = "ecg-intervals"
+    kinds = (ECG,)
+    splits = ("same-recording",)
+    streams = True
+
+    @classmethod
+    def sample(cls) -> Sample:
+        from harness_ecg.datasets.simulated import SimulatedEcg
+
+        return Sample({}, SimulatedEcg(people=24, leads=1).load(), {"split": "same-recording"})
+
+    def fit(self, gallery: Sequence[Trace], people: People) -> None:
+        # After each person's intervals come some that fit nothing, so that no stretch runs on into the next's.
+        own = [np.append(_intervals(gallery[i]), [_NO_FIT] * _RUN) for i in np.unique(people, return_index=True)[1]]
+        self.intervals = np.concatenate([*own, [_NO_FIT] * _RUN])
+        self.firsts = np.cumsum([0, *map(len, own)])
+
+    def score(self, probes: Sequence[Trace]) -> Floats:
+        rows = []
+        for probe in probes:
+            apart = np.zeros(self.firsts[-1])
+            for lag, interval in enumerate(_intervals(probe)[:_RUN]):
+                apart += np.log1p(((self.intervals[lag:][: len(apart)] - interval) / _ROUNDING) ** 2)
+            rows.append(-np.minimum.reduceat(apart, self.firsts[:-1]))
+        return np.array(rows)
+
+
 class EcgDonors(kit.DonorLikeness):
     """Tell whose beats a defense learned from, by copies of them or by their pull on its averages."""
 
@@ -66,6 +98,10 @@ class EcgDonors(kit.DonorLikeness):
 
     def rows(self, trace: Trace) -> Floats:
         return np.array([waves.median.ravel() for waves in by_recording(trace).values()], np.float64)
+
+
+def _intervals(trace: Trace) -> Floats:
+    return np.concatenate([waves.intervals for waves in by_recording(trace).values()])
 
 
 def _student(squares: Floats) -> Floats:

@@ -1,9 +1,10 @@
 """Any folder of WFDB records, and the public ones that have a preset."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -86,10 +87,20 @@ class Wfdb(Dataset):
         beside = (file for folder in {header.parent for header in self.headers()} for file in folder.iterdir())
         return [*(f for f in beside if f.suffix not in _NO_SIGNALS and f.is_file()), *tables_in(self.folder)]
 
-    def load(self) -> Iterator[Recording | str | Warning]:
+    def parts_to_load(self) -> Sequence[Any]:
+        from harness_ecg.datasets.loading import parts
+
+        return parts(self)
+
+    def load_part(self, part: Any) -> Iterator[Recording | Counter[Any]]:
         from harness_ecg.datasets.loading import recordings
 
-        return recordings(self)
+        return recordings(self, part)
+
+    def conclude(self, counts: Counter[Any]) -> Iterator[str | Warning]:
+        from harness_ecg.datasets.loading import conclusions
+
+        return conclusions(self.folder, counts)
 
 
 class EcgArrhythmia(Wfdb):

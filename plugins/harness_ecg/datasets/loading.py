@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import InputError, Recording, Trace, did_you_mean, kit
 from harness_ecg.datasets import presets
@@ -19,58 +20,92 @@ _NAMED = 20  # skipped records on the terminal, for each reason
 _DETAIL = 80  # characters
 
 
-def recordings(dataset: Wfdb) -> Iterator[Recording | str | Warning]:
-    folder, skipped = dataset.folder, defaultdict[str, list[str]](list)
+Account = Counter[tuple[str, ...]]  # of ("skipped", reason, record), ("note", text) and ("read",)
 
-    def skip(file: Path, problem: Unusable) -> None:
-        reason, *detail = problem.args
-        skipped[reason].append(_record(file, folder) + "".join(f" ({text[:_DETAIL]})" for text in detail))
 
+class Part(NamedTuple):
+    """Records that may be copies of one another."""
+
+    records: list[tuple[Path, About, dict[str, str | float]]]
+    leads: list[str]
+    rate: float
+
+
+def parts(dataset: Wfdb) -> list[Part | Account]:
+    """The last is the account of what the headers alone show."""
+    folder, account = dataset.folder, Account()
     headers: dict[Path, Header] = {}
     for file in dataset.headers():
         try:
             headers[file] = read_header(file)
         except Unusable as problem:
-            skip(file, problem)
-    parts = {file.with_name(f"{part}.hea") for file, header in headers.items() for part in header.parts}
-    headers = {file: header for file, header in headers.items() if file not in parts}
+            account.update(_skipped(file, folder, problem))
+    pieces = {file.with_name(f"{part}.hea") for file, header in headers.items() for part in header.parts}
+    headers = {file: header for file, header in headers.items() if file not in pieces}
     about = _described(dataset, headers)
     for file in headers.keys() - about.keys():
-        skip(file, Unusable("whose patient or date is unknown"))
+        account.update(_skipped(file, folder, Unusable("whose patient or date is unknown")))
     attributes = _attributes(list(about.values()))
     leads = _leads(dataset, list(headers.values()))
     rates = Counter(header.rate for header in headers.values())
     rate = dataset.rate or max(rates, key=lambda own: (rates[own], own), default=1)
 
-    contents: set[bytes] = set()
-    people: Counter[str] = Counter()
+    notes = []
+    if resampled := sum(count for own, count in rates.items() if own != rate):
+        notes.append(f"Records resampled to {rate:g} Hz: {resampled:,}.")
+    if not dataset.leads and any(set(header.leads) - set(leads) for header in headers.values()):
+        notes.append(
+            f"Leads read: {', '.join(leads)}. Releasing other signals too may raise the risk; `leads` chooses."
+        )
+    if len(attributes) == len(about) and not dataset.person and _preset(dataset) in (None, "challenge"):
+        notes.append(
+            "Each record was taken for another patient. If some have several, set `person`, or the risk is too low."
+        )
+    account.update({("note", note): 1 for note in notes} | {("read",): 0})
+    alike: dict[object, Part] = defaultdict(lambda: Part([], leads, rate))
     for file, own in about.items() if leads else ():
+        alike[headers[file].checksums].records.append((file, own, attributes[own.person]))
+    return [*alike.values(), account]
+
+
+def recordings(dataset: Wfdb, part: Part | Account) -> Iterator[Recording | Account]:
+    if not isinstance(part, Part):
+        yield part
+        return
+    contents: set[bytes] = set()
+    for file, own, attributes in part.records:
         try:
-            trace = read_trace(file, leads, rate)
-            if sum(len(kit.r_peaks(trace.values[s.start : s.stop], rate)) for s in trace.segments) < dataset.min_beats:
+            trace = read_trace(file, part.leads, part.rate)
+            beats = sum(len(kit.r_peaks(trace.values[s.start : s.stop], part.rate)) for s in trace.segments)
+            if beats < dataset.min_beats:
                 raise Unusable(f"with fewer than {dataset.min_beats} beats")
             if (content := hashlib.sha256(trace.values.data).digest()) in contents:
                 raise Unusable("that repeat another's samples")
         except Unusable as problem:
-            skip(file, problem)
+            yield _skipped(file, dataset.folder, problem)
             continue
         contents.add(content)
-        people[own.person] += 1
+        yield Account({("read",): 1})
         for piece in _beats(trace) if dataset.cut == "beats" else [trace]:
-            yield Recording(own.person, piece, own.session, rhythm_of(own.codes), attributes=attributes[own.person])
+            yield Recording(own.person, piece, own.session, rhythm_of(own.codes), attributes=attributes)
 
-    named = [f"records {reason}: {_some(sorted(names))}" for reason, names in skipped.items()]
-    if not people:
+
+def conclusions(folder: Path, account: Account) -> Iterator[str | Warning]:
+    skipped = defaultdict[str, list[str]](list)
+    for _, reason, name in sorted(entry for entry in account if entry[0] == "skipped"):
+        skipped[reason].append(name)
+    named = [f"records {reason}: {_some(names)}" for reason, names in skipped.items()]
+    if not account["read",]:
         causes = "; ".join(named) or "no signal is in volts"
         raise InputError(f"{folder} has no usable ECG record. {causes[0].upper()}{causes[1:]}.")
     yield from (UserWarning(f"{folder}: skipped {text}.") for text in named)
     yield from (f"Records {reason} were skipped: {len(names):,}." for reason, names in skipped.items())
-    if resampled := sum(count for own, count in rates.items() if own != rate):
-        yield f"Records resampled to {rate:g} Hz: {resampled:,}."
-    if not dataset.leads and any(set(header.leads) - set(leads) for header in headers.values()):
-        yield f"Leads read: {', '.join(leads)}. Releasing other signals too may raise the risk; `leads` chooses."
-    if max(people.values()) == 1 and not dataset.person and _preset(dataset) in (None, "challenge"):
-        yield "Each record was taken for another patient. If some have several, set `person`, or the risk is too low."
+    yield from (entry[1] for entry in account if entry[0] == "note")
+
+
+def _skipped(file: Path, folder: Path, problem: Unusable) -> Account:
+    reason, *detail = problem.args
+    return Account({("skipped", reason, _record(file, folder) + "".join(f" ({text[:_DETAIL]})" for text in detail)): 1})
 
 
 def _record(file: Path, folder: Path) -> str:

@@ -26,6 +26,7 @@ class Header(NamedTuple):
     leads: Sequence[str]
     comments: Sequence[str]
     parts: Sequence[str]  # the names of a multi-segment record's segments, which have headers of their own
+    checksums: tuple[int | None, ...]  # equal for copies
 
 
 def read_header(file: Path) -> Header:
@@ -35,7 +36,13 @@ def read_header(file: Path) -> Header:
         signals = (wfdb.read_header(file.with_name(f"{parts[0]}.hea")) if parts else header).signals
     except Exception as error:  # the library raises many kinds on a damaged file
         raise Unusable(CORRUPT, str(error)) from error
-    return Header(float(header.fs), list(_voltages(signals)), header.comments or (), parts)
+    return Header(
+        float(header.fs),
+        list(_voltages(signals)),
+        header.comments or (),
+        parts,
+        tuple(signal.checksum for signal in signals),
+    )
 
 
 def common_leads(headers: Sequence[Header]) -> list[str]:

@@ -24,6 +24,10 @@ class ResynthesizeEcg(Defense):
     name = "resynthesize-ecg"
     kinds = (ECG,)
     needs_background = has_donors = True
+    caveat = (
+        "Every beat has an average shape, whatever the patient's was. The intervals are their own, so whoever holds "
+        "the original recording can match it."
+    )
 
     step: Annotated[float, Field(gt=0, description="Seconds to which each interval is rounded")] = 0.02
     components: Annotated[int, Field(ge=0, description="Principal components of a person's own beat to keep")] = 0
@@ -81,11 +85,19 @@ class ResynthesizeEcg(Defense):
                 shape = shape + (self.axes @ (waves.median - shape).ravel() @ self.axes).reshape(shape.shape)
                 for segment, peaks in zip(segments, waves.peaks, strict=True):
                     quiver = _band_noise(segment.length, len(trace.channels), trace.rate, rng) @ self.quivers[number]
-                    parts[segment.start] = _with_beats(quiver, shape, self._rounded(peaks), trace.rate)
+                    parts[segment.start] = _with_beats(
+                        quiver, shape, self._rounded(peaks, segment.length / trace.rate), trace.rate
+                    )
             yield trace.replace(values=np.concatenate([parts[segment.start] for segment in trace.segments]))
 
-    def _rounded(self, peaks: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.asarray(np.cumsum(np.round(np.diff(peaks, prepend=0) / self.step) * self.step))
+    def _rounded(self, peaks: NDArray[np.float64], seconds: float) -> NDArray[np.float64]:
+        """Rounding adds up in a steady rhythm. Where the beats would end early, the last intervals come again."""
+        steps = np.round(np.diff(peaks, prepend=0) / self.step) * self.step
+        steps[1:] = steps[1:].clip(self.step)
+        if len(steps) > 2 and (early := peaks[-1] - steps.sum()) > 0:
+            again = np.resize(steps[:0:-1], int(early / steps[1:].min()) + 1)
+            steps = np.append(steps, again[again.cumsum() < early + again / 2])
+        return np.asarray(steps.cumsum()[steps.cumsum() < seconds + QRS])
 
 
 def _quiver(waves: Waves) -> NDArray[np.float64]:

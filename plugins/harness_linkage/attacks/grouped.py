@@ -38,7 +38,7 @@ class GroupedLinkage(Attack):
 
     @classmethod
     def suits(cls, outline: Outline) -> bool:
-        return "counts" in outline.kinds or days.has_days(outline)
+        return "counts" in outline.kinds or outline.has_days
 
     def train(self, training: Training) -> Classifiers:
         """Classifiers for the groups, each of which has two people or more."""

@@ -36,7 +36,7 @@ class Rhythm(Attack):
 
     @classmethod
     def suits(cls, outline: Outline) -> bool:
-        return "counts" in outline.kinds or days.has_days(outline)
+        return "counts" in outline.kinds or outline.has_days
 
     def fit(self, gallery: Sequence[Trace], people: People) -> None:
         self.known: list[list[Trace]] = [[] for _ in range(people.max() + 1)]

@@ -36,12 +36,12 @@ class Aggregate(Defense):
 
     @classmethod
     def reduction(cls, outline: Outline) -> dict[str, Any] | None:
-        return {"minutes": 1} if days.has_days(outline) and outline.rate > 1 / 59 else None
+        return {"minutes": 1} if outline.has_days and outline.rate > 1 / 59 else None
 
     @classmethod
     def propose(cls, outline: Outline) -> list[dict[str, Any]]:
         widths = [minutes for minutes in (1, 60, 1440) if 60 * minutes * outline.rate > 1.01]
-        return [{"minutes": widths}] if widths and days.has_days(outline) else []
+        return [{"minutes": widths}] if widths and outline.has_days else []
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         # Narrowed rather than widened, so that the risk is never that of coarser bins than were asked for.

@@ -38,7 +38,7 @@ class Pool(Defense):
 
     @classmethod
     def propose(cls, outline: Outline) -> list[dict[str, Any]]:
-        return [{"size": 5}] if days.has_days(outline) else []
+        return [{"size": 5}] if outline.has_days else []
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:
         if len(traces) < self.size:

@@ -30,7 +30,7 @@ class Run(NamedTuple):
 
 
 def lasts_a_day(seconds: float) -> bool:
-    return days.has_days(Outline(frozenset(), seconds, frozenset()))
+    return Outline(frozenset(), seconds, frozenset()).has_days
 
 
 def stretches(trace: Trace) -> list[tuple[int, int]]:

@@ -41,7 +41,7 @@ class DailyTask(Task):
 
     @classmethod
     def suits(cls, outline: Outline) -> bool:
-        return days.has_days(outline)
+        return outline.has_days
 
     def paired(self, example: Example, bins: int | None = None) -> Paired:
         """By default in minutes, or in the clean samples' periods where those are longer."""

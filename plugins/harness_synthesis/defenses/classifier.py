@@ -9,6 +9,7 @@ from harness_synthesis.blocks import Blocks, Floats, Integers, described, window
 
 _TREES, _TRAINING_WINDOWS, _BLOCK_WINDOWS = 60, 12_000, 12
 _NEIGHBOURS = 0.5  # the weight of the blocks before and after, within a segment
+_FEWEST_DONORS = 5
 _BANDS = 0.03, 0.1, 0.4  # g of ENMO between still, light, moderate and vigorous
 
 
@@ -25,8 +26,12 @@ def classes_of(
             np.array([numbers[own[segment.recording]] for segment in trace.segments])[cut.segments]
             for trace, cut, own in zip(traces, blocks, labels, strict=True)
         ]
-    present = np.setdiff1d(np.concatenate(found), [-1])
-    return [np.where(own < 0, -1, np.searchsorted(present, own)) for own in found]
+    # The model of a class that few people show would be their own motion.
+    numbers_shown, donors = np.unique(np.concatenate([np.unique(own[own >= 0]) for own in found]), return_counts=True)
+    common = numbers_shown[donors >= min(_FEWEST_DONORS, len(found) // 2 + 1)]
+    if not len(common):
+        return [np.zeros_like(own) for own in found]
+    return [np.where(np.isin(own, common), np.searchsorted(common, own), -1) for own in found]
 
 
 class Classifier:

@@ -34,7 +34,7 @@ class KSame(Defense):
         tables = [np.arcsinh((table - centre) / (high - low + 1e-6)) for table in tables]
         for group in kit.similar_groups(np.array([table.mean(axis=0) for table in tables]), self.k):
             members = sorted(group, key=lambda member: (len(tables[member]), tables[member].sum()))
-            partners = [_partners(tables[member], tables[members[0]]) for member in members]
+            partners = [_partners(tables[member], tables[members[len(members) // 2]]) for member in members]
             windows = (
                 _windows(traces[m], starts[m][own], length) for m, (own, _) in zip(members, partners, strict=True)
             )
@@ -43,16 +43,16 @@ class KSame(Defense):
                 yield traces[member].replace(values=_laid(means[mean_of], starts[member], traces[member]))
 
 
-def _partners(table: NDArray[np.floating], first: NDArray[np.floating]) -> tuple[Integers, Integers]:
-    """A window for each of the first member's, one to one; and for each window, the one of those whose mean it gets."""
+def _partners(table: NDArray[np.floating], typical: NDArray[np.floating]) -> tuple[Integers, Integers]:
+    """A window for each of a typical member's, one to one if it can be; and for each window, whose mean it gets."""
     from scipy.optimize import linear_sum_assignment
 
-    own, mean_of = np.zeros(len(first), np.int64), np.zeros(len(table), np.int64)
-    axis, parts = np.linalg.eigh(first.T @ first)[1][:, -1], len(first) // _MATCHED_AT_ONCE + 1
-    for rows, columns in zip(*(np.array_split(np.argsort(t @ axis), parts) for t in (table, first)), strict=True):
-        apart = np.square(table[rows]).sum(axis=1)[:, None] - 2 * table[rows] @ first[columns].T
-        apart += np.square(first[columns]).sum(axis=1)
-        mean_of[rows] = columns[apart.argmin(axis=1)]
+    own, mean_of = np.zeros(len(typical), np.int64), np.zeros(len(table), np.int64)
+    axis, parts = np.linalg.eigh(typical.T @ typical)[1][:, -1], min(len(table), len(typical) // _MATCHED_AT_ONCE + 1)
+    for rows, columns in zip(*(np.array_split(np.argsort(t @ axis), parts) for t in (table, typical)), strict=True):
+        apart = np.square(table[rows]).sum(axis=1)[:, None] - 2 * table[rows] @ typical[columns].T
+        apart += np.square(typical[columns]).sum(axis=1)
+        mean_of[rows], own[columns] = columns[apart.argmin(axis=1)], rows[apart.argmin(axis=0)]
         paired, to = linear_sum_assignment(apart)
         own[columns[to]], mean_of[rows[paired]] = rows[paired], columns[to]
     return own, mean_of

@@ -12,6 +12,8 @@ from harness_synthesis.defenses.classifier import Classifier, classes_of
 from harness_synthesis.defenses.crowds import shared
 from harness_synthesis.defenses.motion import MotionModel
 
+_LEAST_GRAVITY = 0.3  # g, in a typical block's mean
+
 
 class Resynthesize(Defense):
     """Replace acceleration by a model's, keeping each minute's activity and an intensity that a crowd shares."""
@@ -19,6 +21,10 @@ class Resynthesize(Defense):
     name = "resynthesize"
     kinds = (ACCELERATION,)
     needs_background = has_donors = True
+    caveat = (
+        "The samples are simulated. Each person has their crowd's total of each activity and intensity, and only when "
+        "these occur is their own. Whoever holds the original recording may match that order."
+    )
 
     crowd: Annotated[
         int, Field(ge=1, description="The fewest people who share one summary; at 1, everyone keeps their own")
@@ -40,6 +46,8 @@ class Resynthesize(Defense):
         if any(len(trace.channels) != 3 for trace in traces):
             raise NotApplicable("it replaces three axes of acceleration, and any other channel would pass through")
         blocks = [blocks_of(trace, self.seconds) for trace in traces]
+        if np.median([np.median(np.linalg.norm(own.direction, axis=1)) for own in blocks]) < _LEAST_GRAVITY:
+            raise NotApplicable("it needs acceleration that includes gravity, in the units that the data states")
         likelihoods = [self.classifier(trace, own) for trace, own in zip(traces, blocks, strict=True)]
         # Where the units are unknown, a person's own estimate of 1 g would be their signature.
         gravity = np.float32(np.median([kit.one_g(trace) for trace in traces]))

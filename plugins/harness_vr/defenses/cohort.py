@@ -6,12 +6,20 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Guarantee, Sample, Trace, kit
-from harness_vr.maps import HEAT_MAP, SHARE, Grid, Plane, Resolution, Room, Tracked, denoised, map_trace, of_total
+from harness import Defense, Guarantee, Trace, kit
+from harness_vr.maps import (
+    HEAT_MAP,
+    SHARE,
+    OnGrid,
+    Resolution,
+    denoised,
+    map_trace,
+    of_total,
+)
 from harness_vr.poses import POSE
 
 
-class CohortHeatMap(Defense):
+class CohortHeatMap(OnGrid, Defense):
     """Release one heat map of the whole cohort, with an ε for each whole person."""
 
     name = "cohort-heat-map"
@@ -19,20 +27,11 @@ class CohortHeatMap(Defense):
     output_kind = HEAT_MAP
     aggregates = True
 
-    room: Room
     epsilon: Annotated[float, Field(ge=1e-6, le=1e6, title="ε", description="For adding or removing a person")] = 1.0
     resolution: Resolution = 20
-    part: Tracked = "head"
-    plane: Plane = "xz"
-
-    @classmethod
-    def sample(cls) -> Sample:
-        from harness_vr.samples import ROOM, pose_sample
-
-        return pose_sample(room=ROOM)
 
     def convert(self, trace: Trace) -> Trace:
-        grid = Grid(self.room, self.resolution, self.part, self.plane)
+        grid = self.grid()
         own = of_total(np.sum([of_total(cells) for _, cells in grid.counts(trace)], axis=0))
         return map_trace(trace, {0: own}, grid.units(SHARE))
 

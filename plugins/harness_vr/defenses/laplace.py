@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from harness import Defense, Guarantee, Sample, Trace, kit
-from harness_vr.maps import HEAT_MAP, PEAK, Grid, Plane, Resolution, Room, Tracked, map_trace, of_peak
+from harness_vr.maps import HEAT_MAP, PEAK, OnGrid, Room, map_trace, of_peak
 from harness_vr.poses import PAPER, PARTS, POSE, columns, positions, spans
 
 
@@ -55,7 +55,7 @@ class LaplaceTrajectory(ForEachValue):
         return self.over(values, "lengths", "gaps", "disclosed attributes and times")
 
 
-class HeatMap(Defense):
+class HeatMap(OnGrid, Defense):
     """Release a heat map of each recording, scaled so that its busiest cell is 1."""
 
     name = "heat-map"
@@ -64,19 +64,8 @@ class HeatMap(Defense):
     kinds = (POSE,)
     output_kind = HEAT_MAP
 
-    room: Room
-    resolution: Resolution = 100
-    part: Tracked = "head"
-    plane: Plane = "xz"
-
-    @classmethod
-    def sample(cls) -> Sample:
-        from harness_vr.samples import ROOM, pose_sample
-
-        return pose_sample(room=ROOM)
-
     def convert(self, trace: Trace) -> Trace:
-        grid = Grid(self.room, self.resolution, self.part, self.plane)
+        grid = self.grid()
         return map_trace(trace, {number: of_peak(cells) for number, cells in grid.counts(trace)}, grid.units(PEAK))
 
     def apply(self, traces: Sequence[Trace], rng: np.random.Generator) -> Iterator[Trace]:

@@ -18,6 +18,7 @@ class ResynthesizeVr(Defense):
 
     name = "resynthesize-vr"
     kinds = (POSE,)
+    caveat = "The body is simulated. Paths are coarse and shifted, so only averages over many people are accurate."
 
     points: Annotated[int, Field(ge=2, le=10_000, description="Places that are kept of each recording's path")] = 24
     blur: Annotated[

@@ -7,16 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from harness import Example, NotApplicable, Sample, Task, Trace
+from harness import Example, NotApplicable, Task, Trace
 from harness_vr.maps import (
     HEAT_MAP,
     PEAK,
     SHARE,
-    Grid,
-    Plane,
+    OnGrid,
     Resolution,
-    Room,
-    Tracked,
     maps_in,
     of_peak,
     of_total,
@@ -27,40 +24,26 @@ from harness_vr.poses import POSE, Floats
 Tally = NDArray[np.float64]
 
 
-class MapTask(Task):
+class MapTask(OnGrid, Task):
     kinds = (POSE, HEAT_MAP)
-
-    room: Room
-    resolution: Resolution = 100
-    part: Tracked = "head"
-    plane: Plane = "xz"
-
-    @classmethod
-    def sample(cls) -> Sample:
-        from harness_vr.samples import ROOM, pose_sample
-
-        return pose_sample(room=ROOM)
 
     def tally(self, example: Example) -> Floats:
         """The person's average map from the clean data, and from the release, on the release's scale."""
         released, weights = example.released, None
         if released and released.kind == HEAT_MAP:
             after = regridded(maps_in(released).mean(axis=0, dtype=np.float64), self.resolution)
-            if released.units == self._grid().units(PEAK):
+            if released.units == self.grid().units(PEAK):
                 weights = [
-                    float(of_peak(cells).sum()) for _, cells in self._grid(len(released.channels)).counts(example.clean)
+                    float(of_peak(cells).sum()) for _, cells in self.grid(len(released.channels)).counts(example.clean)
                 ]
-            elif released.units != self._grid().units(SHARE):
+            elif released.units != self.grid().units(SHARE):
                 raise NotApplicable("its `room`, `part` or `plane` is not that of the released maps")
         else:
             after = self._average(released) if released else np.zeros((self.resolution,) * 2)
         return np.array([self._average(example.clean, weights), after])
 
-    def _grid(self, resolution: int | None = None) -> Grid:
-        return Grid(self.room, resolution or self.resolution, self.part, self.plane)
-
     def _average(self, trace: Trace, weights: list[float] | None = None) -> Floats:
-        shares = np.array([of_total(cells) for _, cells in self._grid().counts(trace)])
+        shares = np.array([of_total(cells) for _, cells in self.grid().counts(trace)])
         return np.asarray((shares * np.reshape(weights or 1, (-1, 1, 1))).mean(axis=0))
 
 
