@@ -121,7 +121,7 @@ def worst_case(attacks: Mapping[str, Attacked], *, aided: bool = True) -> Risk |
         return None
     strongest = max(scored, key=lambda label: scored[label].figures["rank1"][0].value)
     risk = worst_of([(attacked.rates, attacked.sharing) for attacked in scored.values()])
-    by_luck: Floats = np.max([attacked.shuffled for attacked in scored.values()], axis=0)
+    by_luck = np.array([attacked.shuffled for attacked in scored.values()]).max(axis=0)
     p_value = (1 + np.count_nonzero(by_luck >= risk.value - 1e-9)) / (1 + len(by_luck))
     return Risk(risk, strongest, scored[strongest], by_luck, float(p_value))
 
