@@ -19,7 +19,7 @@ def test_k_same_gives_a_group_the_same_windows_at_its_mean_intensity():
     assert enmo(windows[0][12:]) == pytest.approx(np.mean([enmo(one.values[60 * RATE :]) for one in people]), rel=0.01)
 
 
-def test_the_identity_loss_is_the_papers():
+def test_the_identity_loss_agrees_with_one_worked_by_hand():
     loss = identity_loss(torch.tensor([[0.2, 0.5, 0.3]]).log(), torch.tensor([0]))
     assert loss.item() == pytest.approx(-np.log(0.8) - np.log(0.5))
 
