@@ -4,6 +4,7 @@ import filecmp
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -72,8 +73,9 @@ class Wisdm(Dataset):
     def load(self) -> Iterator[Recording | str]:
         seen: set[bytes] = set()
         counts: Counter[str] = Counter()
-        for person, file in self._files_by_person().items():
-            for activity, times, values in _bouts(file, counts):
+        for person, (bouts, dropped) in _read_ahead(self._files_by_person()):
+            counts.update(dropped)
+            for activity, times, values in bouts:
                 digest = hashlib.sha256(values.tobytes()).digest()
                 if digest in seen:
                     counts["Bouts dropped as copies of another"] += 1
@@ -103,6 +105,16 @@ class Wisdm(Dataset):
                 f"{did_you_mean(missing[0], found)} If files are missing, download the dataset again."
             )
         return {person: found[person] for person in wanted}
+
+
+def _read_ahead(files: dict[str, Path]) -> Iterator[tuple[str, tuple[list[Bout], Counter[str]]]]:
+    """Parsing frees the interpreter, so the next files are read while one is resampled."""
+
+    def read(file: Path) -> tuple[list[Bout], Counter[str]]:
+        return list(_bouts(file, counts := Counter[str]())), counts
+
+    with ThreadPoolExecutor(2) as pool:
+        yield from zip(files, pool.map(read, files.values(), buffersize=4), strict=True)
 
 
 def _bouts(file: Path, counts: Counter[str]) -> Iterator[Bout]:

@@ -93,10 +93,11 @@ def attacks(gallery, people):
     """Each attack's name, and a function from probes to scores."""
     bins, days = gallery.shape[2], np.tile(np.arange(gallery.shape[1]), len(gallery))
     table, owners, by_day = gallery.reshape(-1, bins), people.repeat(gallery.shape[1]), PredefinedSplit(days)
+    common = {"random_state": 0, "n_jobs": -1 if table.size > 1e6 else 1}  # the one large job would leave a core idle
     root = sorted({max(1, int(np.sqrt(bins) * times)) for times in (0.25, 0.5, 1, 2)})
-    search = GridSearchCV(RandomForestClassifier(100, random_state=0), {"max_features": root}, cv=by_day, refit=False)
+    search = GridSearchCV(RandomForestClassifier(100, **common), {"max_features": root}, cv=by_day, refit=False)
     tried = search.fit(table, owners).best_params_ if len(root) > 1 else {}
-    forest = RandomForestClassifier(500, random_state=0, **tried).fit(table, owners)
+    forest = RandomForestClassifier(500, **common, **tried).fit(table, owners)
     yield "linkage-rf", lambda probes: pooled(forest, probes, len(probes), "predict_proba")
 
     ranks = QuantileTransformer(n_quantiles=100).fit(table.reshape(-1, 1))
