@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -16,7 +17,11 @@ def measured(scenario, folder):
     """The results, the seconds, and the most memory that the command and all of its workers had together."""
     (folder / "s.yaml").write_text(json.dumps(scenario))
     began, peak = time.perf_counter(), 0
-    process = psutil.Popen(command("run", "s.yaml", "--out", "out"), cwd=folder, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        command("run", "s.yaml", "--out", "out", "--plugin", Path(__file__).with_name("long_wear.py")),
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+    )
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
@@ -28,9 +33,7 @@ def measured(scenario, folder):
 
 
 def wrists(samples):
-    """100 people at 100 Hz, in sessions of half a million samples."""
-    cohort = {"name": "synthetic", "people": 100, "rate": 100, "seconds": 1670, "sessions": samples // 50_000_000}
-    return {"dataset": cohort, "attacks": ["features"]}
+    return {"dataset": {"name": "long-wear", "sessions": samples // 50_000_000}, "attacks": ["features"]}
 
 
 def test_ten_times_the_samples_cost_at_most_twelve_times_the_time_and_twice_the_memory(benchmark, tmp_path):

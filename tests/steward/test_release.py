@@ -179,6 +179,7 @@ def test_a_cohorts_map_is_released_at_the_smallest_useful_epsilon(tmp_path):
         "dataset": {"name": "vr-household", "people": 20, "rate": 5},
         "attacks": [
             *ATTACKS,
+            "vr-path",
             {"name": "vr-features", "trees": 5, "windows": 20},
             {"name": "vr-lstm", "steps": 1, "votes": 1},
             "map-matcher",
