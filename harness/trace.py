@@ -1,6 +1,7 @@
 """The signal as attacks, defenses and tasks see it."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -61,12 +62,11 @@ class Trace:
         if len(channels) != values.shape[1]:
             raise ContractError(f"a trace with {values.shape[1]} channels was given {len(channels)} channel names")
         segments = tuple(self.segments) or (Segment(0, len(values)),)
-        tiled = [0, *(s.stop for s in segments)] == [*(s.start for s in segments), len(values)]
-        if not tiled or any(s.length <= 0 for s in segments):
+        starts, stops, *_ = zip(*segments, strict=True)
+        if (0, *stops) != (*starts, len(values)) or not all(map(operator.lt, starts, stops, strict=True)):
             raise ContractError("a trace's segments must cover its samples in order, without overlap or empty ones")
         settled = {"values": values, "rate": float(self.rate), "channels": channels, "segments": segments}
-        for name, value in (settled | {"_checked": values}).items():
-            object.__setattr__(self, name, value)
+        vars(self).update(settled, _checked=values)
 
     def __deepcopy__(self, memo: object) -> Trace:
         return self  # it cannot change, and a fitted attack may hold a whole gallery
@@ -78,7 +78,7 @@ class Trace:
 
     def replace(self, **changes: Any) -> Trace:
         """A copy with some fields changed. Segments follow a change of rate."""
-        shape = np.shape(changes.get("values", self.values))
+        shape: tuple[int, ...] = np.shape(changes["values"]) if "values" in changes else ()
         if len(shape) == 2 and shape[1] != len(self.channels):
             changes.setdefault("channels", ())
         if len(shape) == 2 and shape[0] != len(self.values) and "segments" not in changes:

@@ -11,12 +11,18 @@ from harness.trace import Segment, Trace
 
 def labelled_recordings(example: Example, trace: Trace | None) -> Iterator[tuple[int, int, Trace]]:
     """Each labelled recording's number, class and samples, from the example's clean or released trace."""
+    for recording, label, segments in _labelled_segments(example, trace):
+        if trace:
+            yield recording, label, trace.select(segments)
+
+
+def _labelled_segments(example: Example, trace: Trace | None) -> Iterator[tuple[int, int, list[Segment]]]:
     recordings: dict[int, list[Segment]] = {}
     for segment in trace.segments if trace else ():
         recordings.setdefault(segment.recording, []).append(segment)
     for recording, segments in recordings.items():
-        if trace and (label := example.labels[recording]) is not None:
-            yield recording, example.classes.index(label), trace.select(segments)
+        if (label := example.labels[recording]) is not None:
+            yield recording, example.classes.index(label), segments
 
 
 def confusion_tally(example: Example, classify: Callable[[Trace], ArrayLike] | None) -> NDArray[np.float64]:
@@ -27,13 +33,13 @@ def confusion_tally(example: Example, classify: Callable[[Trace], ArrayLike] | N
     classes = len(example.classes)
     confusion = np.zeros((classes, classes + 1))
     released = {recording: trace for recording, _, trace in labelled_recordings(example, example.released)}
-    for recording, label, clean in labelled_recordings(example, example.clean):
-        seconds = 0.0
+    for recording, label, segments in _labelled_segments(example, example.clean):
+        whole, seconds = sum(segment.length for segment in segments) / example.clean.rate, 0.0
         if classify and (trace := released.get(recording)):
-            seconds = min(trace.seconds, clean.seconds)
+            seconds = min(trace.seconds, whole)
             counts = np.bincount(np.asarray(classify(trace)), minlength=classes)
             confusion[label, :-1] += seconds * counts / counts.sum()
-        confusion[label, -1] += clean.seconds - seconds
+        confusion[label, -1] += whole - seconds
     return confusion / (confusion.sum() or 1)
 
 

@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from harness.kit.compiling import F32, I64, in_parallel, kernel, reads, subroutine, writes
 from harness.kit.forest_trees import I32, U64, random_below
 
-# Of a node: its feature, and its left child, which the right one follows. Of a leaf: minus its number of classes, and
-# the first of its entries. An entry is a class and its share.
-_FEATURE, _NEXT = range(2)
+# Of a node: its feature, its left child, which the right one follows, and its threshold. Of a leaf: minus its number of
+# classes, and the first of its entries. Fractions lie among the whole numbers, so that one read brings both.
+_FEATURE, _NEXT, _THRESHOLD = range(3)
+_CLASS, _SHARE = range(2)  # of an entry
 _JUDGED, _LEAVES_JUDGED = 256, 32  # rows of a large node by which its candidates are compared, and the same in leaves
-_ROWS_IN_A_JOB = 1 << 12
+_ROWS_IN_A_JOB, _ROWS_IN_STEP = 1 << 12, 64
 
 
 class ExtraTrees:
@@ -44,9 +45,8 @@ class ExtraTrees:
             raise ValueError("extra trees need at least one tree, one candidate feature and one row in a leaf")
         weights = (1 / np.bincount(labels).clip(1) if balanced else np.ones(self.classes)).astype(np.float32)
         order, seeds = np.argsort(labels, kind="stable"), np.random.default_rng(seed).integers(2**63, size=trees)
-        self.nodes = np.zeros((trees, 2 * (len(rows) // least_leaf) + 1, 2), np.int32)
-        self.thresholds = np.zeros(self.nodes.shape[:2], np.float32)
-        self.entries, self.shares = np.zeros((trees, len(rows)), np.int32), np.zeros((trees, len(rows)), np.float32)
+        self.nodes = np.zeros((trees, 2 * (len(rows) // least_leaf) + 1, 3), np.int32)
+        self.entries = np.zeros((trees, len(rows), 2), np.int32)
 
         def grow(tree: int, _: int) -> None:
             state, parts = seeds[tree : tree + 1].astype(np.uint64), (one[tree] for one in self._arrays)
@@ -68,7 +68,7 @@ class ExtraTrees:
 
     @property
     def _arrays(self) -> tuple[I32, F32, I32, F32]:
-        return self.nodes, self.thresholds, self.entries, self.shares
+        return self.nodes, self.nodes.view(np.float32), self.entries, self.entries.view(np.float32)
 
 
 def _finite(table: ArrayLike) -> F32:
@@ -124,7 +124,7 @@ def _best_split(
 
 @kernel(
     *(reads("float32", 2), reads("int64"), reads("float32"), writes("int64"), int, int, writes("uint64")),
-    *(writes("int32", 2), writes("float32"), writes("int32"), writes("float32")),
+    *(writes("int32", 2), writes("float32", 2), writes("int32", 2), writes("float32", 2)),
 )
 def _grow(
     table: F32,
@@ -163,8 +163,8 @@ def _grow(
                 total += weights[labels[own[place]]]
             for place in range(len(own)):
                 label = labels[own[place]]
-                entries[entered] = label
-                shares[entered] += weights[label] / total
+                entries[entered, _CLASS] = label
+                shares[entered, _SHARE] += weights[label] / total
                 entered += place + 1 == len(own) or labels[own[place + 1]] != label
             nodes[node, _FEATURE] = nodes[node, _NEXT] - entered
             continue
@@ -176,23 +176,33 @@ def _grow(
             kept, moved = kept + goes_left, moved + 1 - goes_left
         for place in range(moved):
             own[kept + place] = spare[place]
-        nodes[node, _FEATURE], nodes[node, _NEXT], thresholds[node] = feature, made, threshold
+        nodes[node, _FEATURE], nodes[node, _NEXT], thresholds[node, _THRESHOLD] = feature, made, threshold
         spans[waiting, 0], spans[waiting, 1], spans[waiting, 2] = made + 1, start + kept, stop
         spans[waiting + 1, 0], spans[waiting + 1, 1], spans[waiting + 1, 2] = made, start, start + kept
         waiting, made = waiting + 2, made + 2
 
 
 @kernel(
-    *(reads("float32", 2), reads("int32", 3), reads("float32", 2), reads("int32", 2), reads("float32", 2)),
+    *(reads("float32", 2), reads("int32", 3), reads("float32", 3), reads("int32", 3), reads("float32", 3)),
     writes("float32", 2),
 )
 def _vote(table: F32, nodes: I32, thresholds: F32, entries: I32, shares: F32, votes: F32) -> None:
+    """Rows go down a tree a level at a time, so that none waits for the memory that the last one asked for."""
+    reached, walking = np.empty(len(table), np.uint32), np.empty(_ROWS_IN_STEP, np.uint32)
     for tree in range(len(nodes)):
+        own, cuts = nodes[tree], thresholds[tree]
+        for first in range(0, len(table), _ROWS_IN_STEP):
+            count = min(_ROWS_IN_STEP, len(table) - first)
+            for place in range(count):
+                walking[place], reached[first + place] = first + place, 0
+            while count and own[0, _FEATURE] >= 0:
+                going, count = count, 0
+                for place in range(going):
+                    row = walking[count] = walking[place]
+                    node = reached[row]
+                    reached[row] = own[node, _NEXT] + (table[row, own[node, _FEATURE]] > cuts[node, _THRESHOLD])
+                    count += own[reached[row], _FEATURE] >= 0
         for row in range(len(table)):
-            feature, following, threshold = nodes[tree, 0, _FEATURE], nodes[tree, 0, _NEXT], thresholds[tree, 0]
-            while feature >= 0:
-                node = following + int(table[row, feature] > threshold)
-                feature, following = nodes[tree, node, _FEATURE], nodes[tree, node, _NEXT]
-                threshold = thresholds[tree, node]
-            for entry in range(following, following - feature):
-                votes[row, entries[tree, entry]] += shares[tree, entry]
+            first = own[reached[row], _NEXT]
+            for entry in range(first, first - own[reached[row], _FEATURE]):
+                votes[row, entries[tree, entry, _CLASS]] += shares[tree, entry, _SHARE]

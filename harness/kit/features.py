@@ -20,6 +20,7 @@ MEAN, STD, MIN, MAX, SKEW, KURTOSIS, MEAN_ABS_DIFF, PEAK, CENTROID, ENTROPY, AUT
     len(columns.STATISTICS) + 1
 )
 LANES = 80  # windows in a block; with a power of two, rows would compete for the same cache sets
+_VECTOR = 8  # lanes that one instruction handles
 ACCUMULATORS = 4  # scratch rows for running sums: `sums` in float32, `wide` in float64
 LARGEST = float(np.finfo(np.float32).max)
 TINY = 1e-30  # added to divisors that are zero for a constant window and otherwise far larger
@@ -36,16 +37,16 @@ def window_features(values: ArrayLike, starts: ArrayLike, length: int, rate: flo
         raise ValueError("`starts` must be a list of sample numbers, such as `window_starts` returns")
     if not 0 < rate < math.inf:
         raise ValueError(f"the rate must be positive, not {rate}")
-    width, lags, edges, pairs, transform = _plan(samples.shape[1], length)
+    width, signals, padded, lags, edges, pairs, transform = _plan(samples.shape[1], length)
     if len(firsts) and (firsts.min() < 0 or firsts.max() > len(samples) - length):
         raise ValueError(f"a window of {length} samples reaches outside the {len(samples)} samples given")
     firsts = np.ascontiguousarray(firsts, np.int64)
     out = np.empty((len(firsts), width), np.float32)
-    signals, padded = len(columns.signal_names(samples.shape[1])), columns.padded_length(length)
     most_lanes = min(LANES, (1 << 22) // (signals * padded) + 1)  # bounds the memory that very long windows take
 
     def describe(start: int, stop: int) -> bool:
-        lanes = min(most_lanes, 1 << (stop - start - 1).bit_length())
+        blocks = -(-(stop - start) // most_lanes)
+        lanes = min(most_lanes, -(-(stop - start) // (blocks * _VECTOR)) * _VECTOR)
         block = _scratch(signals * length, lanes, np.float32).reshape(signals, length, lanes)
         narrow = _scratch(ACCUMULATORS + padded // 2 + padded, lanes, np.float32)
         wide = _scratch(ACCUMULATORS + width + columns.BANDS, lanes, np.float64)  # a lone channel's totals go unused
@@ -58,9 +59,11 @@ def window_features(values: ArrayLike, starts: ArrayLike, length: int, rate: flo
 
 
 @functools.lru_cache(maxsize=16)
-def _plan(channels: int, length: int) -> tuple[int, I64, I64, I64, Transform]:
+def _plan(channels: int, length: int) -> tuple[int, int, int, I64, I64, I64, Transform]:
     return (
         len(columns.feature_names(channels, length)),
+        len(columns.signal_names(channels)),
+        columns.padded_length(length),
         np.array(columns.lags(length), np.int64),
         np.array(columns.band_edges(length), np.int64),
         np.array(columns.correlations(channels, length), np.int64).reshape(-1, 3),

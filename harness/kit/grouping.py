@@ -31,13 +31,15 @@ def k_means(table: ArrayLike, count: int, seed: int, rounds: int = 10) -> NDArra
     centres, gaps = [rows[rng.integers(len(rows))]], np.full(len(rows), np.inf)
     while len(centres) < count and (gaps := np.minimum(gaps, np.square(rows - centres[-1]).sum(axis=1))).any():
         centres.append(rows[rng.choice(len(rows), p=gaps / gaps.sum())])
-    found = np.array(centres)
+    found, clusters = np.array(centres), np.empty(0, np.int64)
     for _ in range(rounds):
-        inside = nearest(rows, found) == np.arange(len(found))[:, None]
+        if np.array_equal(clusters, clusters := nearest(rows, found)):
+            break
+        inside = clusters == np.arange(len(found))[:, None]
         inside = inside[inside.any(axis=1)].astype(rows.dtype)
         found = inside @ rows / inside.sum(axis=1, keepdims=True)
     return found
 
 
 def nearest(table: NDArray[np.floating], centres: NDArray[np.floating]) -> NDArray[np.int64]:
-    return np.asarray((np.square(centres).sum(axis=1) - 2 * table @ centres.T).argmin(axis=1))
+    return np.asarray((np.square(centres).sum(axis=1) - table @ (2 * centres.T)).argmin(axis=1))

@@ -14,8 +14,8 @@ import numpy as np
 from harness.cache import cache_folder
 from harness.trace import Samples, Trace
 
-IN_MEMORY = 1 << 27  # bytes that one spool, or the pages of mapped files, may take
-_FILE = 1 << 30
+IN_MEMORY = 1 << 27  # bytes that one spool may take
+_FILE, _RESIDENT = 1 << 30, 1 << 29  # bytes of one file; of the largest whose pages may stay
 _WITHOUT_DESCRIPTOR = {"trackfd": False} if os.name == "posix" else {}  # or a terabyte would use them all up
 _LOOK_SECONDS = 0.02
 
@@ -34,11 +34,16 @@ class Spool:
         self._file: IO[bytes] | None = None
 
     def __call__(self, trace: Trace) -> Trace:
-        return trace.replace(values=self.joined([trace.values]))
+        values = self.joined([trace.values])
+        return trace.replace(values=values, _checked=values)
 
-    def __del__(self) -> None:
+    def close(self) -> None:
+        """What it has made stays readable."""
         if self._file:
             self._file.close()
+        self._file = None
+
+    __del__ = close
 
     def joined(self, parts: list[Samples]) -> Samples:
         size = sum(part.size for part in parts)
@@ -46,7 +51,7 @@ class Spool:
             self._room -= 4 * size
             return np.concatenate(parts)
         if not self._file or size > len(self._left):
-            self.__del__()
+            self.close()
             self._file = tempfile.TemporaryFile(dir=cache_folder("spools"))  # noqa: SIM115
             self._file.truncate(max(_FILE, 4 * size))
             self._left = mapped(self._file)
@@ -60,7 +65,7 @@ class Spool:
 def mapped(file: IO[bytes]) -> Samples:
     """A whole file as flat, read-only values, whose pages leave this process again soon after they were read."""
     mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, **_WITHOUT_DESCRIPTOR)
-    if len(mapping) > IN_MEMORY and hasattr(mmap, "MADV_DONTNEED"):
+    if len(mapping) > _RESIDENT and hasattr(mmap, "MADV_DONTNEED"):
         with _listing:
             _mappings.add(mapping)
             _sweeper()

@@ -21,9 +21,7 @@ def window_starts(
     if length < 1 or step < 1:
         raise ValueError(f"a window's length and step must be at least one sample, not {length} and {step}")
     check_coverage(min_coverage)
-    firsts, stops = np.array([(segment.start, segment.stop) for segment in trace.segments], np.int64).T
-    counts = np.maximum((stops - firsts - length) // step + 1, 0)
-    starts: I64 = np.arange(counts.sum()) * step + (firsts - (counts.cumsum() - counts) * step).repeat(counts)
+    starts: I64 = np.concatenate([np.arange(s.start, s.stop - length + 1, step) for s in trace.segments])
     if observed is None:
         return starts
     mask, seen = observed_mask(trace, observed), np.empty_like(starts)

@@ -11,7 +11,7 @@ _SHRINKAGE = 0.05
 _TEMPERATURE = 3  # a discriminant is overconfident, since features repeat one another
 _TREE_WINDOWS = 10_000
 _TREE_PEOPLE = 256  # a larger gallery would have too few of those windows a person
-_VOTES_AT_ONCE = 1 << 19
+_VOTES_AT_ONCE, _ROWS_AT_ONCE = 1 << 19, 128
 _FARTHEST, _NOTHING = 1e18, -60  # a feature whose square still fits; a logit whose odds are not yet denormal and slow
 
 
@@ -28,7 +28,7 @@ class Panel:
         self.spread[high == low] += table[:, high == low].std(axis=0, dtype=np.float64)
         table = self.scaled(table)
         modes = _modes(table, people, int(rng.integers(2**31)))
-        everything = np.ones_like(orientation_free)
+        everything = slice(None)
         self.discriminants = [
             Discriminant(table, people, 1, everything),
             Discriminant(table, modes, _MODES, everything),
@@ -49,8 +49,13 @@ class Panel:
     def scaled(self, table: Table) -> Table:
         """Linear in the bulk and logarithmic beyond, so that a glitch cannot flatten a feature."""
         with np.errstate(over="ignore"):
-            sizes = np.abs(scaled := (table - self.centre) / self.spread).clip(max=_FARTHEST)
-        return np.asarray(np.copysign(np.log(sizes + np.sqrt(sizes * sizes + 1)), scaled))  # `arcsinh`, but vectorised
+            scaled = (table - self.centre) / self.spread
+        # `arcsinh`, but vectorised, and in parts that stay in the processor's cache
+        for first in range(0, len(scaled), _ROWS_AT_ONCE):
+            part = scaled[first : first + _ROWS_AT_ONCE]
+            sizes = np.abs(part).clip(0, _FARTHEST)
+            np.copysign(np.log(sizes + np.sqrt(sizes * sizes + 1)), part, out=part)
+        return np.asarray(scaled)
 
     def _votes(self, table: Table) -> Table:
         """The floors keep a few odd windows from vetoing someone."""
@@ -66,7 +71,7 @@ class Panel:
 class Discriminant:
     """Linear discriminant analysis with `modes` classes a person, numbered person × modes + mode."""
 
-    def __init__(self, table: Table, classes: People, modes: int, columns: NDArray[np.bool_]) -> None:
+    def __init__(self, table: Table, classes: People, modes: int, columns: NDArray[np.bool_] | slice) -> None:
         from scipy.sparse import csr_array
 
         self.modes, self.columns = modes, columns
@@ -74,7 +79,8 @@ class Discriminant:
         counts = np.bincount(classes, minlength=(classes.max() // modes + 1) * modes)
         rows = np.arange(len(classes))
         means = csr_array((1 / counts[classes], (classes, rows)), shape=(len(counts), len(classes))) @ table
-        residuals = table - means.astype(np.float32)[classes]
+        residuals = means.astype(np.float32)[classes]
+        residuals -= table
         within = (residuals.T @ residuals).astype(np.float64) / len(table)
         within += (_SHRINKAGE * np.trace(within) / len(within) + 1e-6) * np.eye(len(within))
         # By mode and then by person, so that summing over modes adds whole rows.
@@ -86,7 +92,7 @@ class Discriminant:
     def probabilities(self, table: Table) -> Table:
         logits = table[:, self.columns] @ self.weights + self.offsets
         logits -= logits.max(axis=1, keepdims=True)
-        odds = np.exp(logits.clip(_NOTHING)).reshape(len(table), self.modes, -1).sum(axis=1)
+        odds = np.exp(logits.clip(_NOTHING, 0)).reshape(len(table), self.modes, -1).sum(axis=1)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 

@@ -22,7 +22,7 @@ class Distortion(Task):
 
     def tally(self, example: Example) -> tuple[float, float]:
         clean, released = example.clean, example.released
-        mean = clean.values.mean(axis=0, dtype=np.float64)
+        mean = np.array([channel.mean(dtype=np.float64) for channel in clean.values.T])
         comparable = released and (released.kind, len(released.channels)) == (clean.kind, len(clean.channels))
         given = _by_place(kit.at_rate(released, clean.rate)) if released and comparable else {}
         error = variation = 0.0
@@ -31,7 +31,7 @@ class Distortion(Task):
             # What was not released can only be guessed as the mean.
             error += np.square(true[: len(shown)] - shown, dtype=np.float64).sum()
             error += np.square(true[len(shown) :] - mean).sum()
-            variation += np.square(true - mean).sum()
+            variation += sum(np.square(channel - own).sum() for channel, own in zip(true.T, mean, strict=True))
         return error / len(clean.values), variation / len(clean.values)
 
     def metrics(self, mean: NDArray[np.float64]) -> Mapping[str, float]:
