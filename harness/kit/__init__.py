@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from harness.kit.empatica import read_e4
     from harness.kit.extra_trees import ExtraTrees
     from harness.kit.features import window_features
-    from harness.kit.filtering import both_ways
+    from harness.kit.filtering import band_limited, both_ways
     from harness.kit.forest import Forests
     from harness.kit.forest_ranks import Ranks
-    from harness.kit.grouping import k_means, nearest, similar_groups
+    from harness.kit.grouping import k_means, nearest, similar_groups, squared_distances
     from harness.kit.heartbeats import r_peaks
     from harness.kit.likeness import Likeness, best_weights
     from harness.kit.memo import remembered
@@ -75,11 +75,11 @@ else:  # hidden from type checkers, which would otherwise accept any misspelt na
                 from harness.kit import extra_trees as module
             case "remembered":
                 from harness.kit import memo as module
-            case "both_ways":
+            case "band_limited" | "both_ways":
                 from harness.kit import filtering as module
             case "Spool":
                 from harness.kit import spool as module
-            case "k_means" | "nearest" | "similar_groups":
+            case "k_means" | "nearest" | "similar_groups" | "squared_distances":
                 from harness.kit import grouping as module
             case "magnitude" | "one_g":
                 from harness.kit import units as module
@@ -114,6 +114,7 @@ __all__ = [
     "Spool",
     "agreement_tally",
     "at_rate",
+    "band_limited",
     "best_weights",
     "both_ways",
     "combination",
@@ -144,6 +145,7 @@ __all__ = [
     "resample",
     "row_medians",
     "similar_groups",
+    "squared_distances",
     "time_bins",
     "window_features",
     "window_starts",

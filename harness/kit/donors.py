@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from harness.kit.grouping import k_means, nearest
+from harness.kit.grouping import k_means, nearest, squared_distances
 from harness.plugin import DonorAttack
 from harness.trace import Trace
 
@@ -76,7 +76,7 @@ class DonorLikeness(DonorAttack):
         if release[0] not in self._seen:
             table = (np.concatenate([np.asarray(self.rows(one)) for one in release]) - self._centre) / self._scale
             some = table[:: len(table) // _ROWS + 1]
-            closest = [np.log(_apart(own, some).min(axis=1).clip(1e-9)) for own in self._tables]
+            closest = [np.log(squared_distances(own, some).min(axis=1).clip(1e-9)) for own in self._tables]
             self._seen[release[0]] = self._means(table), -np.array([(own.mean(), own.min()) for own in closest]).T
         return self._seen[release[0]]
 
@@ -94,7 +94,3 @@ class DonorLikeness(DonorAttack):
 def _departures(rows: Floats) -> Floats:
     known = np.ma.masked_invalid(rows)
     return np.asarray((known - known.mean(axis=0)).filled(0))
-
-
-def _apart(rows: Floats, others: Floats) -> Floats:
-    return np.asarray(np.square(rows).sum(axis=1)[:, None] - 2 * rows @ others.T + np.square(others).sum(axis=1))

@@ -1,9 +1,14 @@
 """A filter run forwards and backwards over all channels at once."""
 
+from fractions import Fraction
+from functools import cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from harness.kit.compiling import F32, F64, kernel, reads, writes
+
+_BLOCK = 2048  # values, which stay in the processor's nearest cache
 
 
 def both_ways(sections: ArrayLike, values: ArrayLike, *, padding: int = 15, mirror: bool = False) -> F32:
@@ -41,3 +46,44 @@ def _filter(sections: F64, values: F32, padding: int, mirror: int, filtered: F32
     for row in range(length):
         for channel in range(channels):
             filtered[row, channel] = work[row + padding, channel]
+
+
+def band_limited(values: ArrayLike, rate: float, wanted: float) -> F32:
+    """At the `wanted` rate, as SciPy's `resample_poly` with `padtype="edge"`. Straight lines would blunt peaks."""
+    samples = np.asarray(values, np.float32)
+    if samples.ndim != 2 or not samples.size or not 1e-3 <= wanted / rate < np.inf:
+        raise ValueError(
+            "resampling needs values of shape (samples, channels), and at least a thousandth of their rate"
+        )
+    up, down, taps = _resampler(wanted / rate)
+    if up == down:
+        return samples
+    length, margin, channels = -(-len(samples) * up // down), len(taps) // 2 // up + 1, samples.shape[1]
+    blocks = -(-length // up)
+    rows = np.arange(down)[:, None] + down * np.arange(blocks + 2 * margin // down + 2) - margin
+    phases = np.zeros((up, blocks * channels), np.float32)
+    _polyphase(samples.take(rows, axis=0, mode="clip").reshape(down, -1), taps, margin, channels, phases)
+    return phases.reshape(up, blocks, channels).swapaxes(0, 1).reshape(-1, channels)[:length]
+
+
+@cache
+def _resampler(ratio: float) -> tuple[int, int, F32]:
+    from scipy.signal import firwin
+
+    up, down = Fraction(ratio).limit_denominator(1000).as_integer_ratio()
+    most = max(up, down, 2)
+    return up, down, np.asarray(up * firwin(20 * most + 1, 1 / most, window=("kaiser", 5.0)), np.float32)
+
+
+@kernel(reads("float32", 2), reads("float32"), int, int, writes("float32", 2))
+def _polyphase(given: F32, taps: F32, margin: int, channels: int, made: F32) -> None:
+    """Each row holds every `down`-th sample given, or every `up`-th made, so that a tap is one sweep along two rows."""
+    up, down = len(made), len(given)
+    for start in range(0, made.shape[1], _BLOCK):
+        for phase in range(up):
+            centre, own = phase * down + len(taps) // 2, made[phase, start : start + _BLOCK]
+            for tap in range(centre % up, len(taps), up):
+                shift, row = divmod((centre - tap) // up + margin, down)
+                source, weight = given[row, start + shift * channels :], taps[tap]
+                for index in range(len(own)):
+                    own[index] += weight * source[index]

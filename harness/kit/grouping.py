@@ -41,5 +41,13 @@ def k_means(table: ArrayLike, count: int, seed: int, rounds: int = 10) -> NDArra
     return found
 
 
+def squared_distances(rows: NDArray[np.floating], others: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Rows by others, from one matrix product. Rounding grows with the rows' distance from zero."""
+    apart = rows @ (-2 * others.T)
+    apart += np.square(rows).sum(axis=1)[:, None]
+    apart += np.square(others).sum(axis=1)
+    return np.asarray(apart)
+
+
 def nearest(table: NDArray[np.floating], centres: NDArray[np.floating]) -> NDArray[np.int64]:
     return np.asarray((np.square(centres).sum(axis=1) - table @ (2 * centres.T)).argmin(axis=1))

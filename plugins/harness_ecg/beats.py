@@ -1,7 +1,7 @@
 """Finding beats in a signal that a defense may have blurred or drowned. A weak detector would flatter such defenses."""
 
-from fractions import Fraction
-from functools import cache
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,7 @@ def find_beats(values: Samples, rate: float) -> Peaks:
         coarse = gaussian_filter1d(values, 0.004 * rate, axis=0)
         curvature = np.pad(np.diff(coarse, 2, axis=0), [(1, 1), (0, 0)])
         finer = int(np.ceil(_LEAST_RATE / rate))
-        found = kit.r_peaks(resampled(curvature, rate, finer * rate), finer * rate)
+        found = kit.r_peaks(kit.band_limited(curvature, rate, finer * rate), finer * rate)
         return np.minimum((found + finer // 2) // finer, len(values) - 1)
     if (contrast := _contrast(values, rate)) < _CLEAR:
         calmer = gaussian_filter1d(values, _CALMING * rate, axis=0)
@@ -39,28 +39,15 @@ def find_beats(values: Samples, rate: float) -> Peaks:
     return kit.r_peaks(values, rate)
 
 
-def resampled(values: Samples, rate: float, wanted: float) -> Samples:
-    """Band-limited, since straight lines between samples would blunt a complex."""
-    from scipy.signal import resample_poly
-
-    up, down, taps = _resampler(wanted / rate)
-    return (
-        values if up == down else np.asarray(resample_poly(values, up, down, window=taps, padtype="edge"), np.float32)
-    )
-
-
-@cache
-def _resampler(ratio: float) -> tuple[int, int, Samples | None]:
-    """With SciPy's own filter, which it would design anew for every recording."""
-    from scipy.signal import firwin
-
-    up, down = Fraction(ratio).limit_denominator(1000).as_integer_ratio()
-    most = max(up, down)
-    return up, down, firwin(20 * most + 1, 1 / most, window=("kaiser", 5.0)).astype(np.float32) if most > 1 else None
+def quantiles(values: NDArray[Any], shares: Iterable[float]) -> list[NDArray[Any]]:
+    """Along the last axis. On short rows, `np.quantile` takes several times as long."""
+    ordered, last = np.sort(values), values.shape[-1] - 1
+    places = (divmod(share * last, 1) for share in shares)
+    return [(1 - part) * ordered[..., int(at)] + part * ordered[..., min(int(at) + 1, last)] for at, part in places]
 
 
 def _size(values: NDArray[np.floating]) -> float:
-    return float(np.sqrt(np.einsum("ij,ij->", values, values, dtype=np.float64)))
+    return float(np.sqrt(np.einsum("ij,ij->", values, values)))
 
 
 def _contrast(values: Samples, rate: float) -> float:
@@ -70,14 +57,14 @@ def _contrast(values: Samples, rate: float) -> float:
     lag = max(1, round(0.03 * rate))
     change = values[lag:] - values[:-lag]
     energy = uniform_filter1d(np.einsum("ij,ij->i", change, change), max(1, round(0.08 * rate)))
-    usual, steep = np.interp(np.array([0.7, 0.95]) * (len(energy) - 1), np.arange(len(energy)), np.sort(energy))
+    usual, steep = quantiles(energy, (0.7, 0.95))
     return float(steep / (usual + 1e-30))
 
 
 def _matched(values: Samples, rate: float, peaks: Peaks) -> Peaks:
     """Where the signal resembles its own average beat, which is the best test in white noise."""
     from scipy.ndimage import uniform_filter1d
-    from scipy.signal import find_peaks, oaconvolve
+    from scipy.signal import find_peaks
 
     before, after, apart, trend = (max(1, round(seconds * rate)) for seconds in (_BEFORE, _AFTER, _APART, _TREND))
     padded = np.pad(values - uniform_filter1d(values, trend, axis=0), [(before, after), (0, 0)])
@@ -85,6 +72,6 @@ def _matched(values: Samples, rate: float, peaks: Peaks) -> Peaks:
         if len(peaks) < 2:
             break
         beat = padded[peaks[:, None] + np.arange(before + after + 1)].mean(axis=0)
-        likeness = oaconvolve(padded, beat[::-1], "valid", axes=0).sum(axis=1) / _size(beat) ** 2
+        likeness = sum(map(np.correlate, padded.T, beat.T, strict=True)) / _size(beat) ** 2
         peaks = find_peaks(likeness, _ALIKE, distance=apart)[0]
     return peaks

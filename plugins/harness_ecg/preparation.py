@@ -1,4 +1,4 @@
-"""The paper's three stages of cleaning, and its beats from one R peak to the next."""
+"""Stages of cleaning, and the paper's beats from one R peak to the next."""
 
 from collections.abc import Collection
 from functools import cache
@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from harness import Segment, Trace, kit
 from harness_ecg.beats import Samples, find_beats
 
-Stage = Literal["low-pass", "baseline", "non-local-means"]
+Stage = Literal["low-pass", "high-pass", "baseline", "non-local-means"]
 
-STAGES: tuple[Stage, ...] = ("low-pass", "baseline", "non-local-means")
+STAGES: tuple[Stage, ...] = ("low-pass", "baseline", "non-local-means")  # the paper's
+FILTERS: tuple[Stage, ...] = ("low-pass", "high-pass")  # as good for an average beat, and several times as fast
 ECG, BEATS = "ecg", "ecg-beats"  # kinds of trace; in the second, each segment is one prepared beat
 BEAT_SAMPLES = 300
 
-PASS_HZ, STOP_HZ = 50, 60
+PASS_HZ, STOP_HZ, WANDER_HZ = 50, 60, 0.7
 # A tenth of the paper's ten seconds. A tenth of a short probe would take its T waves for baseline.
 SPAN_SECONDS, KNOT_SECONDS = 1.0, 0.1
 PATCH_SECONDS, SEARCH_SECONDS = 0.02, 0.04  # to either side: 10 and 20 samples at 500 Hz
@@ -27,6 +28,8 @@ def cleaned(values: Samples, rate: float, stages: Collection[Stage] = STAGES) ->
     """One unbroken run of samples by leads."""
     if "low-pass" in stages and rate > 2 * STOP_HZ:
         values = kit.both_ways(paper_filter(rate), values)
+    if "high-pass" in stages and rate > 2 * WANDER_HZ:
+        values = kit.both_ways(high_pass(2, WANDER_HZ, rate), values, padding=round(rate), mirror=True)
     if "baseline" in stages:
         span, step = (max(1, round(seconds * rate)) for seconds in (SPAN_SECONDS, KNOT_SECONDS))
         values = values - kit.lowess(values, span, step=step)
@@ -42,6 +45,13 @@ def paper_filter(rate: float) -> NDArray[np.float64]:
     from scipy.signal import butter, buttord
 
     return np.asarray(butter(*buttord(PASS_HZ, STOP_HZ, 1, 2.5, fs=rate), output="sos", fs=rate))
+
+
+@cache
+def high_pass(order: int, hz: float, rate: float) -> NDArray[np.float64]:
+    from scipy.signal import butter
+
+    return np.asarray(butter(order, hz, "highpass", output="sos", fs=rate))
 
 
 def noise_level(values: Samples) -> NDArray[np.floating]:
@@ -60,7 +70,7 @@ def at_places(values: Samples, places: NDArray[np.floating]) -> Samples:
     places = places.clip(0, len(values) - 1)
     before = places.astype(np.int64)
     share = (places - before).astype(np.float32)[..., None]
-    return np.asarray((1 - share) * values[before] + share * values[np.minimum(before + 1, len(values) - 1)])
+    return np.asarray((1 - share) * values.take(before, axis=0) + share * values.take(before + 1, axis=0, mode="clip"))
 
 
 def between_peaks(values: Samples, peaks: NDArray[np.int64]) -> Samples:

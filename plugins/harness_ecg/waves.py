@@ -1,4 +1,4 @@
-"""Beats around their QRS complex, on a grid that is fine where the ECG is quick, and their median for each session."""
+"""Beats around their QRS complex, on a grid that is fine where the ECG is quick, and their average for each session."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness import Trace, kit
-from harness_ecg.beats import Samples, find_beats, resampled
+from harness_ecg.beats import Samples, find_beats
 from harness_ecg.preparation import BEAT_SAMPLES, BEATS, Stage, at_places, cleaned
 
 RATE = 500  # slower data is interpolated to this, so that beats align to a fraction of its samples
@@ -18,6 +18,7 @@ QRS = 0.07  # seconds to either side
 _EDGES = np.concatenate([np.linspace(-0.28, -QRS, 16)[:-1], np.linspace(-QRS, QRS, 31), np.linspace(QRS, 0.47, 24)[1:]])
 TIMES = (_EDGES[:-1] + _EDGES[1:]) / 2
 _USUAL_INTERVAL = 0.85  # seconds
+_ODD = 2  # times the usual squared error, beyond which a beat counts for less
 _QT_POWER, _PR_POWER = 0.45, 0.15  # of the interval between beats, with which those waves draw nearer
 
 
@@ -30,23 +31,18 @@ class Waves:
     peaks: tuple[NDArray[np.float64], ...] = ()  # for each segment, in seconds from its start
 
     @cached_property
-    def median(self) -> Samples:
+    def average(self) -> Samples:
         """Zero where no beat has data. Beats of another shape, being few, leave no mark."""
-        if not len(self.beats):
-            return np.zeros(self.beats.shape[1:], np.float32)
-        ordered = np.sort(self.beats, axis=0)  # NaN last; `np.nanmedian` is many times slower
-        count = np.count_nonzero(~np.isnan(ordered), axis=0)[None]
-        lower, upper = (np.take_along_axis(ordered, rank, axis=0)[0] for rank in ((count - 1) // 2, count // 2))
-        return np.asarray(np.nan_to_num((lower + upper) / 2))
+        return _average(self.beats) if len(self.beats) else np.zeros(self.beats.shape[1:], np.float32)
 
     @property
     def interval(self) -> float:
         return _typical(self.intervals)
 
     def brief(self) -> Waves:
-        """With its median, and only two of its beats."""
+        """With its average, and only two of its beats."""
         brief = Waves(self.beats[len(self.beats) // 3 :][:2].copy(), self.intervals)
-        vars(brief)["median"] = self.median
+        vars(brief)["average"] = self.average
         return brief
 
 
@@ -61,7 +57,7 @@ def sessions(trace: Trace, stages: Collection[Stage]) -> list[Waves]:
         Waves(
             np.concatenate([waves.beats for waves in own]),
             np.concatenate([waves.intervals for waves in own]),
-            sum((waves.peaks for waves in own), ()),
+            tuple(peaks for waves in own for peaks in waves.peaks),
         )
         for own in found.values()
     ]
@@ -78,10 +74,24 @@ def _typical(intervals: NDArray[np.float64]) -> float:
 
 
 @kit.remembered
+def _average(beats: Samples) -> Samples:
+    """The mean is surer than the median under noise, so the median only says which beats to trust."""
+    present = ~np.isnan(beats)
+    ordered, count = np.sort(beats, axis=0), np.count_nonzero(present[..., 0], axis=0)  # NaN last
+    times = np.arange(len(count))
+    middle = np.where(count[:, None] > 0, (ordered[(count - 1) // 2, times] + ordered[count // 2, times]) / 2, 0)
+    departures = np.where(present, beats - middle, 0)
+    errors = np.einsum("btl,btl->b", departures, departures) / present.sum(axis=(1, 2)).clip(1) + 1e-30
+    trust = np.minimum(1, _ODD * median(errors.tolist()) / errors) ** 2
+    pull = np.einsum("b,btl->tl", trust, departures) / np.einsum("b,bt->t", trust, present[..., 0])[:, None].clip(1e-9)
+    return np.asarray(middle + pull, np.float32)
+
+
+@kit.remembered
 def _from_run(
     values: Samples, rate: float, stages: frozenset[Stage]
 ) -> tuple[Samples, NDArray[np.float64], tuple[NDArray[np.float64]]]:
-    values = resampled(cleaned(values, rate, stages), rate, RATE)
+    values = kit.band_limited(cleaned(values, rate, stages), rate, RATE)
     peaks = find_beats(values, RATE)
     intervals = np.diff(peaks) / RATE
     return _around(values, _centres(values, peaks), _typical(intervals)), intervals, (peaks / RATE,)
@@ -96,8 +106,9 @@ def _from_beat(values: Samples) -> Waves:
 def _centres(values: Samples, peaks: NDArray[np.int64]) -> NDArray[np.float64]:
     """The centre of gravity of each complex's steepness. Unlike a summit, it cannot jump from R wave to S wave."""
     steps = np.arange(-round(QRS * RATE), round(QRS * RATE) + 1)
-    before, after = (values[(peaks[:, None] + steps + lag).clip(0, len(values) - 1)] for lag in (-2, 2))
-    energy = np.square(after - before).sum(axis=2, dtype=np.float64)
+    near = values.take(peaks[:, None] + np.arange(steps[0] - 2, steps[-1] + 3), axis=0, mode="clip")
+    changes = near[:, 4:] - near[:, :-4]
+    energy = np.einsum("btl,btl->bt", changes, changes).astype(np.float64)
     return np.asarray(peaks + energy @ steps / np.maximum(energy.sum(axis=1), 1e-30))
 
 

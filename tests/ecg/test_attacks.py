@@ -79,7 +79,7 @@ def test_the_network_has_the_papers_layers():
 
 
 def test_a_simulated_visit_keeps_lead_iii_the_difference_of_ii_and_i():
-    beats = np.array([sessions(trace, ())[0].median for trace in cohort(20, 0, leads=12)])
+    beats = np.array([sessions(trace, ())[0].average for trace in cohort(20, 0, leads=12)])
     beats[..., 2] = beats[..., 1] - beats[..., 0]
     other = Visits(beats, STANDARD)(beats, np.random.default_rng(0))
     assert other[..., 2] == pytest.approx(other[..., 1] - other[..., 0], abs=1e-4)

@@ -35,8 +35,8 @@ def test_beats_run_from_peak_to_peak_in_300_samples():
 def test_the_median_beat_is_the_same_at_any_rate_and_has_its_r_wave_in_the_middle():
     slow, fast = (sessions(steady(rate=rate, identity=0), ())[0] for rate in (128, 500))
     assert (len(fast.beats), fast.interval) == (10, pytest.approx(1, abs=0.005))
-    assert abs(TIMES[fast.median[:, 0].argmax()]) < 0.01
-    assert slow.median == pytest.approx(fast.median, abs=0.05)
+    assert abs(TIMES[fast.average[:, 0].argmax()]) < 0.01
+    assert slow.average == pytest.approx(fast.average, abs=0.05)
 
 
 @pytest.mark.parametrize(

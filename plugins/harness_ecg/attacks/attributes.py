@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import AttributeAttack, Sample, Trace
+from harness import AttributeAttack, Sample, Trace, kit
 from harness_ecg.attacks.discriminant import shapes
 from harness_ecg.attacks.ecg_attack import EcgAttack
 from harness_ecg.description import describe_intervals
@@ -14,7 +14,7 @@ from harness_ecg.waves import sessions
 
 Blocks = tuple[NDArray[np.float32], ...]  # the median beat, its steepness, and the intervals
 
-_USUAL_SIZE, _USUAL_STEP = 0.15, 0.02  # mV
+_USUAL_STEP = 0.02  # mV
 _WEIGHTS = (1, 0.7, 0.3)  # of the blocks
 _LANDMARKS, _LOCALITY, _RIDGE = 1000, 0.25, 0.3
 
@@ -32,9 +32,9 @@ class EcgAttributes(AttributeAttack, EcgAttack):
 
     def encode(self, trace: Trace) -> Blocks:
         found = sessions(trace, self.stages)
-        medians = np.array([waves.median for waves in found])
+        medians = np.array([waves.average for waves in found])
         steepness = np.arcsinh(np.abs(np.diff(medians, axis=1)) / _USUAL_STEP)
-        blocks = shapes(medians, _USUAL_SIZE), steepness, np.array([describe_intervals(waves) for waves in found])
+        blocks = shapes(medians), steepness, np.array([describe_intervals(waves) for waves in found])
         return tuple(block.mean(axis=0).ravel() for block in blocks)
 
     def fit(self, known: Sequence[Any], values: NDArray[Any]) -> None:
@@ -42,6 +42,7 @@ class EcgAttributes(AttributeAttack, EcgAttack):
         from threadpoolctl import threadpool_limits
 
         spreads = [np.std(block, axis=0) for block in zip(*known, strict=True)]
+        self.origin = np.concatenate(known[0])  # distances in float32 are exact enough only near zero
         self.scales = np.concatenate(
             [w / np.sqrt(len(s)) / (s + 0.1 * s.mean() + 1e-6) for w, s in zip(_WEIGHTS, spreads, strict=True)]
         )
@@ -65,11 +66,10 @@ class EcgAttributes(AttributeAttack, EcgAttack):
             made = (self._kernel(self._rows(probes)) - self.centre) @ self.weights + self.usual
         return np.asarray(made[:, 0] if self.categories.dtype.kind == "f" else self.categories[made.argmax(axis=1)])
 
-    def _kernel(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
-        apart = (
-            np.square(rows).sum(axis=1)[:, None] - 2 * rows @ self.landmarks.T + np.square(self.landmarks).sum(axis=1)
-        )
-        return np.asarray(np.exp(-_LOCALITY * apart))
+    def _kernel(self, rows: NDArray[np.float32]) -> NDArray[np.float64]:
+        return np.asarray(np.exp(-_LOCALITY * kit.squared_distances(rows, self.landmarks)), np.float64)
 
-    def _rows(self, encoded: Sequence[Blocks]) -> NDArray[np.float64]:
-        return np.asarray(np.array([np.concatenate(blocks) for blocks in encoded], np.float64) * self.scales)
+    def _rows(self, encoded: Sequence[Blocks]) -> NDArray[np.float32]:
+        return np.asarray(
+            (np.array([np.concatenate(blocks) for blocks in encoded]) - self.origin) * self.scales, np.float32
+        )

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from harness import People, Sample, Trace
-from harness_ecg.attacks.ecg_attack import EcgAttack, require_leads, some_replays
+from harness_ecg.attacks.ecg_attack import EcgAttack, Stages, require_leads, some_replays
 from harness_ecg.beats import Samples
-from harness_ecg.preparation import BEAT_SAMPLES, BEATS, between_peaks, cleaned_runs
+from harness_ecg.preparation import BEAT_SAMPLES, BEATS, STAGES, between_peaks, cleaned_runs
 
 _MOST_BEATS, _FEWEST_BEATS, _GALLERY_BEATS = 200, 16, 20_000  # of one trace, and the aim for all together
 _LEAST_STEPS, _LEAST_DENSE_STEPS, _DENSE_PASSES = 300, 500, 25
@@ -24,6 +24,7 @@ class EcgCnn(EcgAttack):
     reimplements = True
     citation = "Ghazarian, Zheng, Struppa and Rakovski 2022, IEEE Access 10: 68711"
 
+    stages: Stages = STAGES
     steps: Annotated[
         int | None, Field(ge=1, description="Training steps of the convolutions; by default one pass, and at least 300")
     ] = None

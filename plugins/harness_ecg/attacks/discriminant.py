@@ -12,13 +12,14 @@ from harness_ecg.waves import Waves
 
 Floats = NDArray[np.float64]
 
+_USUAL_SIZE = 0.15  # mV
 _ROWS = 12_000  # of each kind of variation
 _CROWDED, _AXES_IN_A_CROWD = 20_000, 256
 _RIDGE = 0.15  # of the mean variance within people
 _HALF_WEIGHT = 3  # the ratio of variance between and within people at which an axis counts half
 
 
-def shapes(beats: Samples, size: float) -> Samples:
+def shapes(beats: Samples, size: float = _USUAL_SIZE) -> Samples:
     """Each lead nearer to unit size, with tall waves tamed, and the log of its size as one more time."""
     sizes = np.sqrt(np.mean(np.square(beats / size), axis=1, keepdims=True)) + 0.1
     return np.concatenate([np.arcsinh(2 * beats / size / sizes**0.7) / 1.4, np.log(sizes)], axis=1, dtype=np.float32)
@@ -41,7 +42,7 @@ class Discriminant:
         from scipy.linalg import eigh
 
         self.size = visits.size
-        medians = np.array([session.median for session in sessions])
+        medians = np.array([session.average for session in sessions])
         centres = means_by(people, self._rows(medians))
         self.origin = centres.mean(axis=0)
 

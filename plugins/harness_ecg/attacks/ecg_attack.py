@@ -8,7 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from harness import Attack, NotApplicable, People, Trace
-from harness_ecg.preparation import BEATS, ECG, STAGES, Stage
+from harness_ecg.preparation import BEATS, ECG, FILTERS, Stage
+
+Stages = Annotated[tuple[Stage, ...], Field(description="The stages of cleaning to run")]
 
 _TRACES, _LEAST_REPLAYS = 5000, 3
 
@@ -17,9 +19,7 @@ class EcgAttack(Attack):
     kinds = (ECG, BEATS)
     streams = True
 
-    stages: Annotated[tuple[Stage, ...], Field(description="The stages of cleaning to run, of the paper's three")] = (
-        STAGES
-    )
+    stages: Stages = FILTERS
 
 
 def some_replays(traces: Sequence[Trace], people: People) -> tuple[list[Trace], People]:

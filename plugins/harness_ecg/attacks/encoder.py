@@ -35,7 +35,7 @@ class Encoder(nn.Module):
 
 
 def train_encoder(found: Sequence[Waves], people: People, visits: Visits, steps: int, seed: int) -> Encoder:
-    medians, rng = [Trace(session.median, 1) for session in found], np.random.default_rng(seed)
+    medians, rng = [Trace(session.average, 1) for session in found], np.random.default_rng(seed)
     (times, leads), count = medians[0].values.shape, int(people.max()) + 1
 
     def another_visit(beats: Tensor) -> Tensor:

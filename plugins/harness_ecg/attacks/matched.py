@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from harness import Attack, People, Sample, Trace, kit
 from harness_ecg.attacks.ecg_attack import require_leads
-from harness_ecg.beats import Samples, find_beats, resampled
-from harness_ecg.preparation import ECG
+from harness_ecg.beats import Samples, find_beats
+from harness_ecg.preparation import ECG, high_pass
 
 _RATE = 100
 _BEFORE, _LENGTH = 20, 62  # samples of a beat before its R peak, and in all
@@ -75,7 +75,7 @@ class EcgMatched(Attack):
         return scores
 
     def _evidence(self, pieces: Sequence[Samples]) -> Samples:
-        """The log ratio for a beat, against white noise as strong as the piece, by place, piece and person.
+        """The log ratio for a beat, against white noise as strong as the piece, by person, place and piece.
 
         A last channel marks the samples that exist, so that one product also takes off half the beat's energy there.
         """
@@ -83,39 +83,42 @@ class EcgMatched(Attack):
         for own, piece in zip(padded[:, _LENGTH - 1 :], pieces, strict=True):
             own[: len(piece)] = np.column_stack([piece @ self.axes, np.ones(len(piece))]) / max(piece.var(), self.floor)
         windows = sliding_window_view(padded, _LENGTH, axis=1).transpose(1, 0, 3, 2).reshape(-1, self.filters.shape[1])
-        return np.asarray(windows @ self.filters.T).reshape(-1, len(pieces), len(self.filters))
+        return np.asarray(self.filters @ windows.T).reshape(len(self.filters), -1, len(pieces))
 
     def _at_known_pace(self, evidence: Samples) -> NDArray[np.float64]:
         intervals, firsts = np.unique(self.intervals, return_index=True)
-        return np.hstack(list(map(_over_places, np.split(evidence, firsts[1:], axis=2), intervals, strict=True)))
+        return np.vstack(list(map(_over_places, np.split(evidence, firsts[1:]), intervals, strict=True))).T
 
     def _at_own_pace(self, evidence: Samples) -> NDArray[np.float64]:
         """A long piece shows its own pace, which on another day is not the known one and must favour nobody."""
-        highest = evidence.max(axis=2)
-        anyone = highest + np.log(
-            [np.exp((own - top[:, None]).clip(-60)).mean(axis=1) for own, top in zip(evidence, highest, strict=True)]
-        )
-        paces = _PACES[np.argmax([_over_places(anyone, pace) for pace in _PACES], axis=0)]
-        return np.array([_over_places(evidence[:, piece], pace) for piece, pace in enumerate(paces)])
+        highest = evidence.max(axis=0)
+        anyone = highest + np.log(sum(np.exp((own - highest).clip(-60, 0)) for own in evidence) / len(evidence))
+        paces = _PACES[np.argmax([_over_places(anyone[None], pace)[0] for pace in _PACES], axis=0)]
+        return np.array([_over_places(evidence[..., piece].T[None], pace)[0] for piece, pace in enumerate(paces)])
 
 
 def _over_places(evidence: Samples, interval: int) -> NDArray[np.float64]:
-    """The forward algorithm, from the log ratio for a beat at each place. Each interval holds one, near the last's."""
-    moves, shape = _moves(int(interval)), evidence.shape[1:]
-    total, belief = np.zeros(shape).ravel(), np.full((interval, 1), 1 / interval, np.float32)
-    for start in range(0, len(evidence), interval):
-        ratios, own = np.zeros((interval, *shape), np.float32), evidence[start : start + interval]
-        ratios[: len(own)] = own
-        ratios = ratios.reshape(interval, -1)
-        highest = ratios.max(axis=0).clip(0)
-        ratios -= highest
-        np.exp(np.maximum(ratios, -60, out=ratios), out=ratios)
-        ratios += _SKIP / (1 - _SKIP) * np.exp(-highest.clip(max=60))
+    """The forward algorithm, from the log ratio for a beat at each place, which is the middle axis.
+
+    Each interval holds one beat, near the last's place.
+    """
+    moves, total = _moves(int(interval)), np.zeros(evidence[:, :1].shape)
+    belief = np.full((interval, 1), 1 / interval, np.float32)
+    for start in range(0, evidence.shape[1], interval):
+        own, ratios = (
+            evidence[:, start : start + interval],
+            np.empty((len(total), interval, total.shape[2]), np.float32),
+        )
+        highest = own.max(axis=1, keepdims=True, initial=0)
+        np.subtract(own, highest, out=ratios[:, : own.shape[1]])
+        ratios[:, own.shape[1] :] = -highest
+        np.exp(ratios.clip(-60, 0, out=ratios), out=ratios)
+        ratios += _SKIP / (1 - _SKIP) * np.exp(-highest.clip(0, 60))
         ratios *= moves @ belief
-        sums = ratios.sum(axis=0)
+        sums = np.einsum("apb->ab", ratios)[:, None]
         total += highest + np.log((1 - _SKIP) * sums.astype(np.float64))
-        belief = np.divide(ratios, sums, out=ratios)
-    return total.reshape(shape)
+        belief = np.multiply(ratios, 1 / sums, out=ratios)
+    return total[:, 0]
 
 
 @cache
@@ -125,21 +128,14 @@ def _moves(interval: int) -> Samples:
     return np.asarray((1 - _JUMP) * near / near[0].sum() + _JUMP / interval, np.float32)
 
 
-@cache
-def _baseline_filter() -> NDArray[np.float64]:
-    """Gentle and linear, so that it treats noisy and clean beats alike."""
-    from scipy.signal import butter
-
-    return np.asarray(butter(1, 0.5, "highpass", output="sos", fs=_RATE))
-
-
 def _pieces(trace: Trace) -> Iterator[Samples]:
-    """At one rate and without baseline."""
+    """At one rate, and without baseline by a gentle filter, which treats noisy and clean beats alike."""
     size = round(_PIECE * trace.rate / _RATE)
     spans = [(start, min(start + size, s.stop)) for s in trace.segments for start in range(s.start, s.stop, size)]
     for start, stop in spans[:: len(spans) // (_MOST_PIECES + 1) + 1]:
-        values = resampled(trace.values[start:stop] - trace.values[start:stop].mean(axis=0), trace.rate, _RATE)
-        yield kit.both_ways(_baseline_filter(), values, padding=_RATE, mirror=True)
+        own = trace.values[start:stop]
+        values = kit.band_limited(own - np.einsum("ij->j", own) / len(own), trace.rate, _RATE)
+        yield kit.both_ways(high_pass(1, 0.5, _RATE), values, padding=_RATE, mirror=True)
 
 
 def _heart(replays: Sequence[Trace]) -> Heart:

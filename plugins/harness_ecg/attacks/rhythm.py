@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from harness import Attack, People, Sample, Trace, kit
 from harness_ecg.attacks.discriminant import Floats, means_by, shapes
 from harness_ecg.attacks.ecg_attack import require_leads, some_replays
+from harness_ecg.attacks.paces import pace_likelihoods, pace_of
 from harness_ecg.description import by_recording
 from harness_ecg.preparation import ECG
 
-_DRIFT, _JITTER = 0.012, 0.008  # of the pace between the two sides, and of one interval's measurement, as shares
-_TAILS, _SPREAD_DRIFT, _SHAPE_WEIGHT = 3, 0.6, 0.5
+_SHAPE_WEIGHT = 0.5
 _RUN, _ROUNDING, _NO_FIT = 24, 0.01, 10.0  # intervals that are compared; seconds
-_USUAL_SIZE, _SHAPE_AXES = 0.15, 4  # mV; axes
+_SHAPE_AXES = 4
 
 
 class EcgRhythm(Attack):
@@ -35,7 +35,7 @@ class EcgRhythm(Attack):
 
         gallery, people = some_replays(gallery, people)
         paces, beats = (means_by(people, np.array(own)) for own in zip(*map(_describe, gallery), strict=True))
-        self.leads, self.paces, some = gallery[0].channels, paces.T, beats[:: len(beats) // 2000 + 1]
+        self.leads, self.paces, some = gallery[0].channels, paces, beats[:: len(beats) // 2000 + 1]
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
             self.axes = np.linalg.svd(some - some.mean(axis=0), full_matrices=False)[2][:_SHAPE_AXES].T
         self.shapes = kit.Likeness(beats @ self.axes, np.arange(len(beats)))
@@ -43,12 +43,7 @@ class EcgRhythm(Attack):
     def score(self, probes: Sequence[Trace]) -> Floats:
         require_leads(probes, self.leads)
         paces, beats = map(np.array, zip(*map(_describe, probes), strict=True))
-        (pace, spread, count), (known_pace, known_spread, known_count) = paces.T[..., None], self.paces
-        # The mean of a few irregular intervals is unsure, so a steady heart is found more sharply.
-        variance = _DRIFT**2 + (spread**2 + known_spread**2) / 2 * (1 / count + 1 / known_count)
-        scores = _student((pace - known_pace) ** 2 / variance) - np.log(variance) / 2
-        scores += _student(np.log(spread / known_spread) ** 2 / _SPREAD_DRIFT**2) * (count > 1)
-        return np.asarray(scores + _SHAPE_WEIGHT * self.shapes(beats @ self.axes))
+        return np.asarray(pace_likelihoods(paces, self.paces) + _SHAPE_WEIGHT * self.shapes(beats @ self.axes))
 
 
 class EcgIntervals(Attack):
@@ -97,20 +92,14 @@ class EcgDonors(kit.DonorLikeness):
         return replace(ecg_sample(), defense=ResynthesizeEcg())
 
     def rows(self, trace: Trace) -> Floats:
-        return np.array([waves.median.ravel() for waves in by_recording(trace).values()], np.float64)
+        return np.array([waves.average.ravel() for waves in by_recording(trace).values()], np.float64)
 
 
 def _intervals(trace: Trace) -> Floats:
     return np.concatenate([waves.intervals for waves in by_recording(trace).values()])
 
 
-def _student(squares: Floats) -> Floats:
-    return np.asarray(-(_TAILS + 1) / 2 * np.log1p(squares / _TAILS))
-
-
 def _describe(trace: Trace) -> tuple[Floats, NDArray[np.float32]]:
-    """The mean and spread of its log intervals with their number, and its beat."""
+    """Its pace and its beat."""
     found = list(by_recording(trace).values())
-    logs = np.log(np.concatenate([waves.intervals for waves in found]))
-    pace = [logs.mean(), np.hypot(logs.std(), _JITTER), len(logs)] if len(logs) else [0, 1, 1]
-    return np.array(pace), shapes(np.array([waves.median for waves in found]), _USUAL_SIZE).mean(axis=0).ravel()
+    return pace_of(found), shapes(np.array([waves.average for waves in found])).mean(axis=0).ravel()

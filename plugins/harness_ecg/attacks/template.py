@@ -10,12 +10,14 @@ from pydantic import Field
 from harness import People, Sample, Trace
 from harness_ecg.attacks.discriminant import Discriminant, Floats, means_by, unit
 from harness_ecg.attacks.ecg_attack import EcgAttack, require_leads, some_replays
+from harness_ecg.attacks.paces import pace_likelihoods, pace_of
 from harness_ecg.beats import Samples
 from harness_ecg.leads import lead_name
 from harness_ecg.visits import Visits
 from harness_ecg.waves import Waves, sessions
 
 _NEIGHBOURS, _CROWDING = 10, 0.5
+_PACE_WEIGHT, _ANY_PACE = 0.01, -1  # of its log-likelihood beside a cosine; the least of that
 _CROWD = 4096  # people among whom the neighbours are sought
 _EMBEDDED_BEATS = 200
 _ALL_BEATS_UP_TO, _AT_ONCE = 6000, 8192  # traces, and sessions
@@ -41,9 +43,16 @@ class EcgTemplate(EcgAttack):
         from threadpoolctl import threadpool_limits
 
         require_leads(probes, self.leads)
-        vectors = self._vectors(*self._sessions(probes, np.arange(len(probes))))
+        found, owners = self._sessions(probes, np.arange(len(probes)))
         with threadpool_limits(1):
-            return np.asarray(vectors @ self.templates.T - _CROWDING * self.crowding)
+            scores = self._vectors(found, owners) @ self.templates.T - _CROWDING * self.crowding
+        return self._with_pace(scores, _paces(found, owners))
+
+    def _with_pace(self, scores: Floats, paces: Floats) -> Floats:
+        """On another day the pace is another, so one that does not fit counts against a person only so far."""
+        for row, pace in zip(scores, paces, strict=True):
+            row += _PACE_WEIGHT * pace_likelihoods(pace[None], self.paces)[0].clip(_ANY_PACE)
+        return scores
 
     def embed(self, traces: Sequence[Trace]) -> list[Floats]:
         beats = [np.concatenate([s.beats for s in sessions(trace, self.stages)])[:_EMBEDDED_BEATS] for trace in traces]
@@ -54,7 +63,7 @@ class EcgTemplate(EcgAttack):
 
         self.leads = [lead_name(lead) for lead in leads]
         with threadpool_limits(1):  # or the order of sums would depend on --jobs
-            self.visits = Visits(np.array([session.median for session in found]), self.leads)
+            self.visits = Visits(np.array([session.average for session in found]), self.leads)
             self.discriminant = Discriminant(found, people, self.visits, np.random.default_rng(self.seed))
 
     def _project(self, beats: Samples) -> Floats:
@@ -65,14 +74,14 @@ class EcgTemplate(EcgAttack):
 
     def _enrol(self, found: Sequence[Waves], people: People) -> None:
         """Someone with an ordinary ECG resembles many, so a likeness to them counts for less."""
-        self.templates = self._vectors(found, people)
+        self.templates, self.paces = self._vectors(found, people), np.asfortranarray(_paces(found, people))
         crowd = self.templates[:: len(self.templates) // _CROWD + 1]
         parts = np.array_split(self.templates, len(self.templates) // _CROWD + 1)
         nearest = np.concatenate([np.sort(part @ crowd.T, axis=1)[:, -_NEIGHBOURS - 1 : -1] for part in parts])
         self.crowding = nearest.sum(axis=1).round(8) / _NEIGHBOURS
 
     def _vectors(self, found: Sequence[Waves], people: People) -> Floats:
-        parts = (np.array([session.median for session in part]) for part in batched(found, _AT_ONCE, strict=False))
+        parts = (np.array([session.average for session in part]) for part in batched(found, _AT_ONCE, strict=False))
         return unit(means_by(people, np.concatenate([self._project(part) for part in parts])))
 
     def _sessions(self, traces: Sequence[Trace], people: People) -> tuple[list[Waves], People]:
@@ -111,7 +120,15 @@ class EcgEmbedding(EcgTemplate):
         super()._learn(found, people, leads)
         self.network = train_encoder(found, people, self.visits, self.steps, self.seed)
 
+    def _with_pace(self, scores: Floats, paces: Floats) -> Floats:
+        """It is meant for other days, so it goes by shape alone."""
+        return scores
+
     def _project(self, beats: Samples) -> Floats:
         from harness_ecg.attacks.encoder import encoded
 
         return unit(np.hstack([super()._project(beats), unit(encoded(self.network, beats, self.visits.size))]))
+
+
+def _paces(found: Sequence[Waves], people: People) -> Floats:
+    return means_by(people, np.array([pace_of([session]) for session in found]))

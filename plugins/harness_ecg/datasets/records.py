@@ -9,7 +9,6 @@ import numpy as np
 import wfdb
 
 from harness import Trace, kit
-from harness_ecg.beats import resampled
 from harness_ecg.leads import STANDARD, lead_name
 from harness_ecg.preparation import ECG
 
@@ -70,7 +69,11 @@ def read_trace(file: Path, leads: Sequence[str], rate: float) -> Trace:
         raise Unusable(CORRUPT, "no sample is valid in every lead")
     even = kit.resample(np.arange(len(values)) / own_rate, values, own_rate)
     trace = Trace(even.values, own_rate, ECG, "mV", tuple(leads), even.segments)
-    return trace if own_rate == rate else trace.map_segments(lambda part: resampled(part, own_rate, rate), rate=rate)
+    return (
+        trace
+        if own_rate == rate
+        else trace.map_segments(lambda part: kit.band_limited(part, own_rate, rate), rate=rate)
+    )
 
 
 def _voltages(signals: Iterable[wfdb.SignalHeader]) -> dict[str, tuple[int, float]]:

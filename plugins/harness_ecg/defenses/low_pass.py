@@ -1,12 +1,11 @@
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from harness import Defense, NotApplicable, Outline, Trace, kit
-from harness_ecg.beats import resampled
 from harness_ecg.preparation import BEATS
 
 
@@ -27,12 +26,13 @@ class LowPass(Defense):
 
         if traces[0].kind == BEATS:
             raise NotApplicable("beats that were stretched to one length have no frequencies")
+        design = cache(partial(butter, self.order, self.hz, output="sos"))
         for trace in traces:
             if 2 * self.hz >= trace.rate:
                 yield trace
                 continue
             # At the old rate the filter could be undone, since it only weakens what it removes.
             rate = min(trace.rate, 2.5 * self.hz)
-            sections = butter(self.order, self.hz, output="sos", fs=trace.rate)
+            sections = design(fs=trace.rate)
             filtered = trace.map_segments(partial(kit.both_ways, sections, padding=round(trace.rate / self.hz)))
-            yield filtered.map_segments(partial(resampled, rate=trace.rate, wanted=rate), rate=rate)
+            yield filtered.map_segments(partial(kit.band_limited, rate=trace.rate, wanted=rate), rate=rate)

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from harness import Defense, Outline, Sample, Trace
-from harness_ecg.beats import Samples, find_beats
+from harness import Defense, Outline, Sample, Trace, kit
+from harness_ecg.beats import Samples, find_beats, quantiles
 from harness_ecg.preparation import BEATS, ECG, at_places
 
 
@@ -30,10 +30,11 @@ class NormalizeAmplitude(Defense):
         return (trace.map_segments(self._scaled) for trace in traces)
 
     def _scaled(self, values: Samples) -> Samples:
-        centred = values - np.median(values, axis=0)
-        heights = np.quantile(np.abs(centred), 0.995, axis=0)
+        leads = np.ascontiguousarray(values.T)
+        centred = leads - kit.row_medians(leads)[:, None]
+        [heights] = quantiles(np.abs(centred), [0.995])
         heights = heights if self.per == "lead" else heights.max()
-        return np.asarray(centred / np.where(heights > 0, heights, 1))
+        return np.asarray(centred.T / np.where(heights > 0, heights, 1))
 
 
 class NormalizeRate(Defense):

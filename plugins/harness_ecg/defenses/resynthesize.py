@@ -58,7 +58,7 @@ class ResynthesizeEcg(Defense):
         taught = np.flatnonzero(np.array(names) != "") if any(names) else np.arange(len(names))
         self.forest = rhythm_trees([describe_rhythm(sessions[i]) for i in taught], classes[taught], seed=self.seed)
 
-        beats, quivers = np.array([one.median for one in sessions], np.float64), np.array(list(map(_quiver, sessions)))
+        beats, quivers = np.array([one.average for one in sessions], np.float64), np.array(list(map(_quiver, sessions)))
         weights = 1 / np.bincount(donors)[list(donors)]
         self.beats, self.quivers = {}, {}
         for number in np.unique(classes):
@@ -82,7 +82,7 @@ class ResynthesizeEcg(Defense):
             for recording, waves in recordings.items():
                 number, segments = next(classes), [s for s in trace.segments if s.recording == recording]
                 shape = self.beats[number]
-                shape = shape + (self.axes @ (waves.median - shape).ravel() @ self.axes).reshape(shape.shape)
+                shape = shape + (self.axes @ (waves.average - shape).ravel() @ self.axes).reshape(shape.shape)
                 for segment, peaks in zip(segments, waves.peaks, strict=True):
                     quiver = _band_noise(segment.length, len(trace.channels), trace.rate, rng) @ self.quivers[number]
                     parts[segment.start] = _with_beats(
@@ -102,7 +102,7 @@ class ResynthesizeEcg(Defense):
 
 def _quiver(waves: Waves) -> NDArray[np.float64]:
     """How the leads vary together before the complex, from beat to beat. The worse half of the beats is artefact."""
-    departures = np.nan_to_num(waves.beats - waves.median)[:, TIMES < -QRS].astype(np.float64)
+    departures = np.nan_to_num(waves.beats - waves.average)[:, TIMES < -QRS].astype(np.float64)
     departures -= departures.mean(axis=1, keepdims=True)
     sizes = np.square(departures).sum(axis=(1, 2))
     rows = np.concatenate(departures[sizes <= np.median(sizes)])

@@ -4,11 +4,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness import Example, NotApplicable, Outline, Sample, Task, Trace
+from harness import Example, NotApplicable, Outline, Sample, Task, Trace, kit
 from harness_ecg.beats import find_beats
 from harness_ecg.preparation import ECG
 
 _PEOPLE_TO_LEARN_FROM = 200
+_peaks = kit.remembered(find_beats)  # every fold and every defense meets the same clean recordings
 
 
 class HeartRate(Task):
@@ -52,6 +53,6 @@ def _rates(trace: Trace) -> dict[int, float]:
     """Beats a minute, by recording."""
     intervals: dict[int, list[int]] = {}
     for segment in trace.segments:
-        peaks = find_beats(trace.values[segment.start : segment.stop], trace.rate)
+        peaks = _peaks(trace.values[segment.start : segment.stop], trace.rate)
         intervals.setdefault(segment.recording, []).extend(np.diff(peaks))
     return {recording: 60 * trace.rate / float(np.mean(own)) for recording, own in intervals.items() if own}

@@ -32,6 +32,6 @@ class QrsVoltage(Task):
 
 def _heights(trace: Trace) -> dict[int, float]:
     return {
-        recording: float(np.ptp(waves.median[np.abs(TIMES) <= QRS], axis=0).max())
+        recording: float(np.ptp(waves.average[np.abs(TIMES) <= QRS], axis=0).max())
         for recording, waves in by_recording(trace).items()
     }

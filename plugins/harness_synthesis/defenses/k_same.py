@@ -50,8 +50,7 @@ def _partners(table: NDArray[np.floating], typical: NDArray[np.floating]) -> tup
     own, mean_of = np.zeros(len(typical), np.int64), np.zeros(len(table), np.int64)
     axis, parts = np.linalg.eigh(typical.T @ typical)[1][:, -1], min(len(table), len(typical) // _MATCHED_AT_ONCE + 1)
     for rows, columns in zip(*(np.array_split(np.argsort(t @ axis), parts) for t in (table, typical)), strict=True):
-        apart = np.square(table[rows]).sum(axis=1)[:, None] - 2 * table[rows] @ typical[columns].T
-        apart += np.square(typical[columns]).sum(axis=1)
+        apart = kit.squared_distances(table[rows], typical[columns])
         mean_of[rows], own[columns] = columns[apart.argmin(axis=1)], rows[apart.argmin(axis=0)]
         paired, to = linear_sum_assignment(apart)
         own[columns[to]], mean_of[rows[paired]] = rows[paired], columns[to]
