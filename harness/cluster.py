@@ -19,7 +19,7 @@ from harness.description import describe_versions
 from harness.errors import InputError
 from harness.process import DIED, Bounds, Process
 from harness.source import Sources
-from harness.workers import Worker, default_count
+from harness.workers import Worker, cores_each, default_count
 
 LOCAL = "local"
 _LOOPBACK = "127.0.0.1:0"
@@ -128,10 +128,11 @@ class _Remote:
 
     def do(self, payload: bytes, bounds: Bounds) -> Any:
         pool, client = self.pool, self.pool.client
-        # A local cluster is this process. Any other worker has its threads' cores, and its own folder and settings.
-        threads = max(1, (os.process_cpu_count() or 1) // self.threads) if pool.address == LOCAL else 1
-        shared = {name: os.path.abspath(os.environ[name]) for name in ("HARNESS_DATA",) if os.environ.get(name)}  # noqa: PTH100
-        process = pool.plugin_files, threads, shared | {"HARNESS_CACHE": str(cache_root())}
+        threads = cores_each(self.threads) if pool.address == LOCAL else 1  # elsewhere, a thread stands for a core
+        folders = {"HARNESS_CACHE": str(cache_root())}
+        if data := os.environ.get("HARNESS_DATA"):
+            folders["HARNESS_DATA"] = str(Path(data).absolute())  # a worker has another working folder
+        process = pool.plugin_files, threads, folders
         try:
             future = client.submit(
                 _do, (pool.mark, self.thread), process, payload, bounds, workers=[self.address], pure=False

@@ -1,6 +1,5 @@
 """Handing jobs to workers, on this machine or on a cluster, so that a crash or a limit takes down one job only."""
 
-import os
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -46,10 +45,12 @@ class Pool(Protocol):
 
 class LocalPool:
     def __init__(self, count: int | None, plugin_files: Sequence[Path]) -> None:
-        count, cores = count or default_count(), os.process_cpu_count() or 1
-        self.processes = [Process(plugin_files, max(1, cores // count)) for _ in range(count)]
+        self.count, self.plugin_files, self.processes = count, plugin_files, list[Process]()
 
-    def workers(self) -> Sequence[Worker]:
+    def workers(self) -> Sequence[Process]:
+        if not self.processes:  # a cached run asks for none, and so is spared loading loky
+            count = self.count or default_count()
+            self.processes = [Process(self.plugin_files, cores_each(count)) for _ in range(count)]
         return self.processes
 
     def close(self) -> None:
@@ -58,7 +59,13 @@ class LocalPool:
 
 
 def default_count() -> int:
-    return min(os.process_cpu_count() or 1, _MOST_BY_DEFAULT)
+    return min(cores_each(1), _MOST_BY_DEFAULT)
+
+
+def cores_each(workers: int) -> int:
+    from loky import cpu_count  # which heeds a container's quota, as `os` does not
+
+    return max(1, int(cpu_count()) // workers)
 
 
 class Workers:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.cache import cache_folder, digest, file_digest
+from harness.errors import InputError
 
 F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
@@ -23,7 +24,7 @@ I64 = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 _numba: Any = numba  # its types and settings are built at run time, where a type checker cannot see them
-# No fastmath: a result must not depend on whether the vector or the scalar form of a loop computed it.
+# No fastmath by default: a result must not depend on whether the vector or the scalar form of a loop computed it.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _compiling = threading.Lock()
 
@@ -100,7 +101,7 @@ def _kernel_folder() -> Path | None:
             folder = Path(parent or cache_folder("kit")) / name
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
-        except OSError:
+        except OSError, InputError:
             continue
         return folder
     return None

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness.cache import cache_folder, digest, file_digest, write_atomically
+from harness.errors import InputError
 from harness.report.wording import caveats, parameters, plain
 from harness.results import Analysis, Board, Estimate, Picture, Results, Row, Standing
 
@@ -55,13 +56,13 @@ def drawn(chart: Chart | Maps) -> bytes:
     name = digest(asdict(chart), order, file_digest(Path(__file__).with_name("drawing.py"))) + ".svgz"
     try:
         svg = gzip.decompress((cache_folder("plots") / name).read_bytes())  # whose checksum shows damage
-    except OSError, EOFError, zlib.error:
+    except OSError, InputError, EOFError, zlib.error:
         svg = b""
     if not svg:
         from harness.report.drawing import draw, draw_maps
 
         svg = draw(chart) if isinstance(chart, Chart) else draw_maps(chart)
-        with suppress(OSError):  # stored results can be viewed without a writable cache
+        with suppress(OSError, InputError):  # stored results can be viewed without a cache of one's own
             write_atomically(cache_folder("plots") / name, gzip.compress(svg, 1))
     return svg
 

@@ -21,6 +21,7 @@ from harness.scenario import Reader
 from harness.shrinking import reduced
 from harness.steward.survey import Survey, attribute_columns, recognise, survey
 from harness.trace import DAY
+from harness.workers import default_count
 
 _MOST_VALUES = 30_000_000  # an informed attack holds 20 copies of about half of them
 _LEAST = {"rate": 5.0, "seconds": 3 * DAY, "people": 20.0}  # to which a subsample shrinks each, in turn
@@ -76,7 +77,7 @@ def init(path: str | Path, *, attributes: str | Path | None = None, out: str | P
     cells = lines * (len(tasks) + 2 * len(attacks) * (3 + len(scenario["analyses"].get("probe_lengths", ()))))
     seconds = cells * (_SECONDS_A_CELL + _SECONDS_A_VALUE * values)
     seconds += 3 * lines * sum(getattr(attack, "fit_seconds", 0) for attack in attacks)  # naive fits are shared
-    seconds /= min(8, os.process_cpu_count() or 1)
+    seconds /= default_count()
     findings = [note for note in _described(cls.name, found) if note not in guess.guessed]
     findings += [*(f"Guessed: {one}" for one in guess.guessed), *sizing]
     if shown:

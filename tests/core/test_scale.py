@@ -160,3 +160,8 @@ def test_a_replay_that_comes_out_otherwise_the_second_time_fails():
     defender.steps[0].by = 1
     with pytest.raises(ContractError, match="another output"):
         remade[0]
+
+
+def test_workers_and_their_threads_keep_to_a_quota_of_cores(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky counts it as it does a container's
+    assert [process.environment["OMP_NUM_THREADS"] for process in LocalPool(None, []).workers()] == ["1"]

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 
-from harness.report.charts import board_chart
+from harness.report.charts import board_chart, drawn
 from harness.report.drawing import draw
 from harness.results import Board
 
@@ -42,3 +42,9 @@ def test_a_users_matplotlib_settings_neither_change_the_plot_nor_are_changed(res
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
         assert draw(chart) == expected
         assert matplotlib.rcParams["text.usetex"]
+
+
+def test_stored_results_are_drawn_where_the_cache_is_another_users(results, standing, monkeypatch):
+    monkeypatch.setattr("os.geteuid", lambda: -1)
+    chart = board_chart(results, Board(title="", standings=[standing("noise", 1, 1, {"scale": 1}, rank=1)]))[0]
+    assert b"noise scale=1" in drawn(chart)
