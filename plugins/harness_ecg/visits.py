@@ -1,4 +1,4 @@
-"""What another visit may do to a median beat. Few galleries hold anyone twice, so attacks learn this from simulation.
+"""What another visit may do to an average beat. Few galleries hold anyone twice, so attacks learn this from simulation.
 
 The sizes are round guesses from how an ECG is taken, and were fitted to no data.
 """

@@ -102,3 +102,11 @@ def test_a_whole_run_finds_people_and_their_planted_sex_until_amplitude_is_norma
     assert standing(results, "remove-leads").risk.value > 0.8
     naive, informed = (row(results, "rank1", defense="remove-leads", knowledge=one) for one in ("naive", "informed"))
     assert naive.value == informed.value  # both hold the same clean lead
+
+
+def test_templates_count_a_pace_that_fits_and_hold_no_other_against_a_person_without_limit():
+    attack = fitted(EcgTemplate(), [steady(0, bpm, identity=0) for bpm in (55, 70, 90)])
+    scores = attack.score([steady(0, bpm, identity=0, seed=1) for bpm in (55, 70, 90)])
+    assert scores.argmax(axis=1).tolist() == [0, 1, 2]
+    other_day, any_day = attack._with_pace(np.zeros((2, 3)), np.array([[np.log(0.4), 0.01, 9], [np.log(3), 0.01, 9]]))
+    assert other_day.tolist() == any_day.tolist()

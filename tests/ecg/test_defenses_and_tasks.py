@@ -66,7 +66,7 @@ def test_beats_are_still_found_in_a_blurred_or_noisy_release(spoil):
     assert [len(find_beats(trace.values, trace.rate)) for trace in releases] == [10] * 10
 
 
-def test_rhythms_of_unseen_people_are_diagnosed_until_their_rate_is_normalised():
+def test_rhythms_of_unseen_people_are_diagnosed_until_all_beat_at_one_pace():
     paces = {"slow": (1.2, 0.02), "fast": (0.5, 0.02), "irregular": (0.8, 0.3)}
     examples = []
     for person in range(60):
@@ -75,7 +75,7 @@ def test_rhythms_of_unseen_people_are_diagnosed_until_their_rate_is_normalised()
         trace = heartbeats(person, peaks[peaks < 9.8])
         examples.append(Example(trace, trace, [label], list(paces)))
     assert figures(RhythmDiagnosis(), examples[:30], examples[30:])["macro_f1"] == 1
-    paced = [Example(e.clean, applied(NormalizeRate(), e.clean), e.labels, e.classes) for e in examples]
-    assert figures(RhythmDiagnosis(), paced[:30], paced[30:])["macro_f1"] < 1
+    paced = [Example(e.clean, steady(person), e.labels, e.classes) for person, e in enumerate(examples)]
+    assert figures(RhythmDiagnosis(), paced[:30], paced[30:])["macro_f1"] < 0.6
     withheld = [Example(e.clean, None, e.labels, e.classes) for e in examples[30:]]
     assert figures(RhythmDiagnosis(), examples[:30], withheld)["accuracy"] == 0

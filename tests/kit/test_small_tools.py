@@ -57,3 +57,15 @@ def test_a_remembered_function_runs_once_for_each_content_and_forgets_the_oldest
     results = [scaled(values, by) for values, by in [(ones, 2), (ones.copy(), 2), (-ones, 2), (ones, 3), (ones, 2)]]
     assert ([own[0, 0] for own in results], calls) == ([2, 2, -2, 3, 2], [2, 2, 3, 2])
     assert not results[0].flags.writeable
+
+
+@given(st.integers(1, 3000), st.integers(1, 13), st.sampled_from([25, 100, 128, 360, 500]), st.sampled_from([25, 500]))
+def test_band_limited_resampling_agrees_with_scipy(length, channels, rate, wanted):
+    values = np.random.default_rng(length).normal(3, 1, (length, channels)).astype(np.float32)
+    expected = signal.resample_poly(values, wanted, rate, padtype="edge")
+    np.testing.assert_allclose(kit.band_limited(values, rate, wanted), expected, atol=1e-4)
+
+
+def test_squared_distances_are_those_of_pythagoras():
+    found = kit.squared_distances(np.array([[0.0, 0], [3, 4]]), np.array([[3.0, 4], [-2, 16], [0, 1]]))
+    assert found.tolist() == [[25, 260, 1], [0, 169, 18]]

@@ -12,7 +12,7 @@ from harness_ecg.attacks.ecg_attack import EcgAttack
 from harness_ecg.description import describe_intervals
 from harness_ecg.waves import sessions
 
-Blocks = tuple[NDArray[np.float32], ...]  # the median beat, its steepness, and the intervals
+Blocks = tuple[NDArray[np.float32], ...]  # the average beat, its steepness, and the intervals
 
 _USUAL_STEP = 0.02  # mV
 _WEIGHTS = (1, 0.7, 0.3)  # of the blocks
@@ -20,7 +20,7 @@ _LANDMARKS, _LOCALITY, _RIDGE = 1000, 0.25, 0.3
 
 
 class EcgAttributes(AttributeAttack, EcgAttack):
-    """Infer sex, age or another attribute from the median beat and the intervals, by kernel ridge regression."""
+    """Infer sex, age or another attribute from the average beat and the intervals, by kernel ridge regression."""
 
     name = "ecg-attributes"
 
@@ -32,9 +32,9 @@ class EcgAttributes(AttributeAttack, EcgAttack):
 
     def encode(self, trace: Trace) -> Blocks:
         found = sessions(trace, self.stages)
-        medians = np.array([waves.average for waves in found])
-        steepness = np.arcsinh(np.abs(np.diff(medians, axis=1)) / _USUAL_STEP)
-        blocks = shapes(medians), steepness, np.array([describe_intervals(waves) for waves in found])
+        averages = np.array([waves.average for waves in found])
+        steepness = np.arcsinh(np.abs(np.diff(averages, axis=1)) / _USUAL_STEP)
+        blocks = shapes(averages), steepness, np.array([describe_intervals(waves) for waves in found])
         return tuple(block.mean(axis=0).ravel() for block in blocks)
 
     def fit(self, known: Sequence[Any], values: NDArray[Any]) -> None:

@@ -42,16 +42,16 @@ class Discriminant:
         from scipy.linalg import eigh
 
         self.size = visits.size
-        medians = np.array([session.average for session in sessions])
-        centres = means_by(people, self._rows(medians))
+        averages = np.array([session.average for session in sessions])
+        centres = means_by(people, self._rows(averages))
         self.origin = centres.mean(axis=0)
 
         real = []
         for index in rng.permutation(len(sessions))[: _ROWS // 2]:
             beats = rng.permutation(sessions[index].beats)[: max(2, _ROWS // len(sessions))]
-            beats = np.where(np.isnan(beats), medians[index], beats) if len(beats) else medians[index][None]
+            beats = np.where(np.isnan(beats), averages[index], beats) if len(beats) else averages[index][None]
             real.append(self._rows(beats) - centres[people[index]])
-        chosen = medians[rng.integers(len(medians), size=_ROWS // 2)]
+        chosen = averages[rng.integers(len(averages), size=_ROWS // 2)]
         simulated = (self._rows(visits(chosen, rng)) - self._rows(visits(chosen, rng))) / np.sqrt(2)
         within = _covariance(_without_outliers(np.concatenate(real))) + _covariance(simulated)
         within += (_RIDGE * np.trace(within) / len(within) + 1e-9) * np.eye(len(within))

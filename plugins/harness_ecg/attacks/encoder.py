@@ -1,4 +1,4 @@
-"""A small network that learns, from simulated visits, what stays the same in a person's median beat."""
+"""A small network that learns, from simulated visits, what stays the same in a person's average beat."""
 
 from collections.abc import Sequence
 
@@ -35,8 +35,8 @@ class Encoder(nn.Module):
 
 
 def train_encoder(found: Sequence[Waves], people: People, visits: Visits, steps: int, seed: int) -> Encoder:
-    medians, rng = [Trace(session.average, 1) for session in found], np.random.default_rng(seed)
-    (times, leads), count = medians[0].values.shape, int(people.max()) + 1
+    averages, rng = [Trace(session.average, 1) for session in found], np.random.default_rng(seed)
+    (times, leads), count = averages[0].values.shape, int(people.max()) + 1
 
     def another_visit(beats: Tensor) -> Tensor:
         return torch.from_numpy(shapes(visits(beats.cpu().numpy(), rng), visits.size)).to(beats.device)
@@ -44,7 +44,7 @@ def train_encoder(found: Sequence[Waves], people: People, visits: Visits, steps:
     schedule = training.Schedule(min(steps, 50 + count * _VISITS_A_PERSON // _BATCH), _BATCH, rate=5e-3, holdout=0)
     return training.train(
         lambda: Encoder(times + 1, leads, count),
-        medians,
+        averages,
         people,
         times,
         seed=seed,

@@ -1,4 +1,4 @@
-"""Matching people's median beats in a learned space."""
+"""Matching people's average beats in a learned space."""
 
 from collections.abc import Sequence
 from itertools import batched
@@ -24,7 +24,7 @@ _ALL_BEATS_UP_TO, _AT_ONCE = 6000, 8192  # traces, and sessions
 
 
 class EcgTemplate(EcgAttack):
-    """Compare median beats after a linear discriminant that has learned to ignore what changes between visits."""
+    """Compare average beats after a linear discriminant that has learned to ignore what changes between visits."""
 
     name = "ecg-template"
 
@@ -92,7 +92,7 @@ class EcgTemplate(EcgAttack):
 
 
 class EcgEmbedding(EcgTemplate):
-    """Embed median beats with a network and a discriminant that are trained on background people, if there are any."""
+    """Embed average beats with a network and a discriminant that are trained on background people, if there are any."""
 
     name = "ecg-embedding"
     fit_seconds = 10
