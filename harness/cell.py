@@ -76,11 +76,13 @@ class Cell:
 
     @cached_property
     def groups(self) -> tuple[str, ...]:
-        """Its group, and then that of all cells which meet the same release and replays."""
+        """Its group, and then that of the cells which need the same replays, or none and the same release."""
+        return self.group, digest(self._release_key, self.informed)
+
+    @cached_property
+    def _release_key(self) -> str:
         protocol = vars(self.protocol) | {"probe": self.protocol.shows_count, "picked": None}
-        return self.group, digest(
-            self.store.name, self.strangers and self.strangers.name, protocol, self.seed, self.chain.key
-        )
+        return digest(self.store.name, self.strangers and self.strangers.name, protocol, self.seed, self.chain.key)
 
     def _digest(self, *parts: object, without: tuple[str, ...]) -> str:
         unused = (*_USED_BY_METRICS_ONLY, "replays", "infer", *without)
@@ -93,7 +95,7 @@ class Cell:
 
     def released(self, store: Store, side: Mapping[int, Trace], purpose: str) -> tuple[Defender, Release]:
         """A worker keeps its latest small releases, since every attack or task on a defense meets the same one."""
-        key = self.groups[-1], purpose, *side
+        key = self._release_key, purpose, *side
         if not (made := _releases.pop(key, None)):
             defender = self.defender(store)
             made = defender, defender.release(side, purpose)
@@ -138,8 +140,7 @@ class Cell:
         return own
 
     def replays(self, defender: Defender, side: Mapping[int, Trace], purpose: str) -> Replays:
-        key = self.groups[-1], self.protocol.replays, purpose, *side
-        return Replays.shared(key, defender, side, self.protocol.replays, purpose)
+        return Replays.shared((self._release_key, purpose, *side), defender, side, self.protocol.replays, purpose)
 
     def views(
         self, defender: Defender, side: Mapping[int, Trace], purpose: str, most: int | None = None

@@ -35,9 +35,8 @@ class DonorCell(Cell):
         others = {person: trace for person, trace in background.items() if person not in people}
 
         def release(members: NDArray[np.bool_], number: int) -> list[Trace]:
-            donors = {person: background[person] for person in people[members].tolist()} | (
-                others if number < _RELEASES else {}
-            )
+            is_solo = number >= _RELEASES  # `play_donors` numbers those after the halves
+            donors = {person: background[person] for person in people[members].tolist()} | ({} if is_solo else others)
             records = Defender(self.chain, donors, self.seed, labels).release(clean, f"donors {number}").records
             if not records:
                 raise NotApplicable("the defense released nobody")

@@ -29,7 +29,8 @@ class Replays:
         """Those of this worker's last cell, if it had the same key."""
         if key not in _latest:
             _latest.clear()
-        return _latest.setdefault(key, cls(defender, side, count, purpose))
+            _latest[key] = cls(defender, side, count, purpose)
+        return _latest[key]
 
     def __iter__(self) -> Iterator[list[Record]]:
         if not self.fit_on_disk:

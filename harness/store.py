@@ -132,10 +132,10 @@ def workplace() -> Iterator[Path]:
         yield Path(name)
 
 
-def write_store(items: Iterable[Recording | str], name: str, amend: Amend | None = None) -> tuple[Path, list[str]]:
+def write_store(items: Iterable[Recording | str], name: str) -> tuple[Path, list[str]]:
     """Stream a dataset into the cache. Returns the store's folder, named by its content, and the dataset's notes."""
     with workplace() as place:
-        return join_pieces([write_piece(items, name, place)], name, amend)
+        return join_pieces([write_piece(items, name, place)], name, None)
 
 
 def open_store(folder: Path) -> Store | None:

@@ -45,7 +45,7 @@ class Wesad(Dataset):
             files += [readme] * readme.is_file()
         return list(dict.fromkeys(files))
 
-    def load(self) -> Iterator[Recording | str]:
+    def load(self) -> Iterator[Recording | str | Warning]:
         wanted, counts = self.conditions or ["baseline", "stress", "amusement"], Counter[str]()
         for folder in self._people():
             pickled, export, readme = _parts(folder)
@@ -59,7 +59,7 @@ class Wesad(Dataset):
             for span in sorted(spans, key=lambda span: span.start):
                 if (label := CONDITIONS.get(span.label)) in wanted and (trace := _cut(sensors, span, source, counts)):
                     yield Recording(folder.name, trace, label=label, start=span.start, attributes=_attributes(readme))
-        yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+        yield from self.conclude(counts)
 
     def _people(self) -> list[Path]:
         root = self.path or kit.download_folder(self.name, DOWNLOAD)

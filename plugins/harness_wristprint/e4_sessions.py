@@ -48,7 +48,7 @@ class E4Sessions(Dataset):
     def files(self) -> list[Path]:
         return [file for own in self._files_by_person().values() for parts in own.values() for file in parts]
 
-    def load(self) -> Iterator[Recording | str]:
+    def load(self) -> Iterator[Recording | str | Warning]:
         counts: Counter[str] = Counter()
         for person, own in self._files_by_person().items():
             starts = []
@@ -64,7 +64,7 @@ class E4Sessions(Dataset):
                 # No start: the order of appointments would give people away, and the clock is shifted anyway.
                 yield Recording(person, trace, session, label=session.lower())
             counts["People with two sessions in one visit"] += bool((np.diff(sorted(starts)) < ONE_VISIT).any())
-        yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+        yield from self.conclude(counts)
 
     def _files_by_person(self) -> dict[str, dict[str, list[Path]]]:
         """Each session's files. Folders are `SESSION/person`, or `person_a` and `person_b` after a lost connection."""

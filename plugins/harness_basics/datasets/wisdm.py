@@ -70,7 +70,7 @@ class Wisdm(Dataset):
     def files(self) -> list[Path]:
         return list(self._files_by_person().values())
 
-    def load(self) -> Iterator[Recording | str]:
+    def load(self) -> Iterator[Recording | str | Warning]:
         seen: set[bytes] = set()
         counts: Counter[str] = Counter()
         for person, (bouts, dropped) in _read_ahead(self._files_by_person()):
@@ -84,7 +84,7 @@ class Wisdm(Dataset):
                 even = kit.resample(times, values / STANDARD_GRAVITY, RATE, max_gap=MAX_GAP)
                 trace = Trace(even.values, RATE, "acceleration", "g", ("x", "y", "z"), even.segments)
                 yield Recording(person, trace, label=FIVE_CLASSES[activity] if self.classes == "five" else activity)
-        yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+        yield from self.conclude(counts)
 
     def _files_by_person(self) -> dict[str, Path]:
         folder = self.path or kit.download_folder(self.name, DOWNLOAD)

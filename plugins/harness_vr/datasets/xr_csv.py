@@ -57,7 +57,7 @@ class XrCsv(Dataset):
     def files(self) -> list[Path]:
         return list(kit.matching_files(self.path))
 
-    def load(self) -> Iterator[Recording | str]:
+    def load(self) -> Iterator[Recording | str | Warning]:
         from harness_vr.datasets.xr_columns import read_log
 
         notes, logs = Counter[str](), []
@@ -72,7 +72,7 @@ class XrCsv(Dataset):
             notes["Rows without the head's position"] += int(np.isnan(poses[:, 0, :3]).any(axis=1).sum())
             if trace := pose_trace(times, poses, rate):
                 yield Recording(ids["subject"], trace, ids.get("session", ""), ids.get("label") or None)
-        yield from (f"{what}: {count:,}." for what, count in notes.items() if count)
+        yield from self.conclude(notes)
 
 
 def _rate_of(times: Floats) -> float:
