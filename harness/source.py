@@ -4,7 +4,6 @@ import ast
 import hashlib
 import pickletools
 import sys
-from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,6 +21,7 @@ class Sources:
 
     def __init__(self) -> None:
         self._read: dict[Path, tuple[str, list[tuple[int, str]]]] = {}
+        self._file = cache(_file)
 
     def of_class(self, cls: type) -> str:
         if is_unsaved(cls):
@@ -55,13 +55,14 @@ class Sources:
             for level, module in imports:
                 top, *inner = module.split(".")
                 if level:
-                    files.extend(_files(importer.parents[level - 1], [top, *inner]))
+                    files.extend(self._file(importer.parents[level - 1], top, *inner))
                 elif _is_standard(top) or not (origin := _origin(top)):
                     continue
                 elif top not in own and _holds_libraries(origin.parents[origin.stem == "__init__"]):
                     libraries.add(f"{top} {origin.stat().st_size} {origin.stat().st_mtime_ns}")
                 else:
-                    files.extend(_files(origin.parent if origin.stem == "__init__" else origin.with_suffix(""), inner))
+                    folder = origin.parent if origin.stem == "__init__" else origin.with_suffix("")
+                    files.extend(self._file(folder, *inner))
 
         follow(imports, Path())
         while files:
@@ -114,8 +115,11 @@ def _imports(source: bytes) -> list[tuple[int, str]]:
         tree = ast.parse(source)
     except SyntaxError:
         return []  # the cell that imports it reports that
-    found = []
-    for node in ast.walk(tree):
+    found, nodes = [], list[ast.AST]([tree])
+    while nodes:
+        node = nodes.pop()
+        # An import is a statement, so expressions, which are most of the tree, need no visit.
+        nodes += [inner for inner in ast.iter_child_nodes(node) if not isinstance(inner, ast.expr)]
         if isinstance(node, ast.Import):
             found += [(0, alias.name) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -133,11 +137,11 @@ def _origin(top: str) -> Path | None:
     return Path(next(iter(spec.submodule_search_locations))) if spec and spec.submodule_search_locations else None
 
 
-def _files(folder: Path, names: list[str]) -> Iterator[Path]:
-    """The deepest module that a dotted name reaches below `folder`; the rest of the name is an attribute."""
+def _file(folder: Path, *names: str) -> list[Path]:
+    """The deepest module that a dotted name reaches below `folder`, if any; the rest of it is an attribute."""
     for length in range(len(names), -1, -1):
         stem = folder.joinpath(*names[:length])
         for file in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")):
             if file.is_file():
-                yield file
-                return
+                return [file]
+    return []

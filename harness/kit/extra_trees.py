@@ -1,12 +1,12 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel 2006), whose size does not grow with the number of classes.
 
-Rows stay sorted by class within every node, so a split is judged in one pass over runs, for all candidates at once.
+Rows stay sorted by class within every node, so a split is judged in one pass over the runs of each class.
 """
 
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from harness.kit.compiling import F32, I64, in_parallel, kernel, reads, subroutine, writes
 from harness.kit.forest_trees import I32, U64, random_below
@@ -15,8 +15,12 @@ from harness.kit.forest_trees import I32, U64, random_below
 # classes, and the first of its entries. Fractions lie among the whole numbers, so that one read brings both.
 _FEATURE, _NEXT, _THRESHOLD = range(3)
 _CLASS, _SHARE = range(2)  # of an entry
+# Scratch rows. `_ROW`, `_VALUE` and `_BELOW` are by judged row, and the others by run.
+(_ROW, _END, _BELOW), (_VALUE, _WEIGHT, _SIZE) = range(3), range(3)
 _JUDGED, _LEAVES_JUDGED = 256, 32  # rows of a large node by which its candidates are compared, and the same in leaves
 _ROWS_IN_A_JOB, _ROWS_IN_STEP = 1 << 12, 64
+
+U32 = NDArray[np.uint32]  # as indices, these need no check for a sign
 
 
 class ExtraTrees:
@@ -48,9 +52,11 @@ class ExtraTrees:
         self.nodes = np.zeros((trees, 2 * (len(rows) // least_leaf) + 1, 3), np.int32)
         self.entries = np.zeros((trees, len(rows), 2), np.int32)
 
+        rows, labels = rows[order], labels[order]
+
         def grow(tree: int, _: int) -> None:
             state, parts = seeds[tree : tree + 1].astype(np.uint64), (one[tree] for one in self._arrays)
-            _grow(rows, labels, weights, order.copy(), tried, least_leaf, state, *parts)
+            _grow(rows, labels, weights, np.arange(len(rows)), tried, least_leaf, state, *parts)
 
         in_parallel(grow, trees, 1)
 
@@ -80,46 +86,42 @@ def _finite(table: ArrayLike) -> F32:
 
 @subroutine
 def _best_split(
-    table: F32, labels: I64, weights: F32, rows: I64, features: I64, least: int, state: U64, values: F32, sums: F32
+    table: F32, labels: I64, weights: F32, rows: I64, features: I64, least: int, state: U64, work: F32, marks: U32
 ) -> tuple[int, np.float32]:
     """The feature and threshold with the least Gini impurity among random cuts of these, or -1 if none is allowed."""
-    count, tried = min(len(rows), len(values)), len(features)
-    low, high, cuts, run = sums[0], sums[1], sums[2], sums[3]
-    left, mass, squares, others = sums[4], sums[5], sums[6], sums[7]
-    for k in range(tried):
-        low[k], high[k] = np.inf, -np.inf
-        run[k] = left[k] = mass[k] = squares[k] = others[k] = 0
+    count, runs, total = min(len(rows), work.shape[1]), 0, np.float32(0)
     for place in range(count):
-        row, own = table[rows[place * len(rows) // count] if count < len(rows) else rows[place]], values[place]
-        for k in range(tried):
-            value = own[k] = row[features[k]]
-            low[k], high[k] = min(low[k], value), max(high[k], value)
-    for k in range(tried):
-        cuts[k] = low[k] + (high[k] - low[k]) * np.float32(random_below(state, 1 << 24) / (1 << 24))
-    first, total, label = 0, np.float32(0), labels[rows[0]]
+        marks[_ROW, place] = rows[place * len(rows) // count] if count < len(rows) else rows[place]
     for place in range(count):
-        own = values[place]
-        for k in range(tried):
-            run[k] += np.float32(own[k] <= cuts[k])
-        following = -1
-        if place + 1 < count:
-            following = labels[rows[(place + 1) * len(rows) // count] if count < len(rows) else rows[place + 1]]
-        if following != label:
-            weight, size = weights[label], np.float32(place + 1 - first)
-            for k in range(tried):
-                inside, outside = weight * run[k], weight * (size - run[k])
-                left[k] += run[k]
-                mass[k] += inside
-                squares[k] += inside * inside
-                others[k] += outside * outside
-                run[k] = 0
-            first, total, label = place + 1, total + weight * size, following
-    best, chosen = -1.0, -1
-    for k in range(tried):
-        purity = squares[k] / mass[k] + others[k] / (total - mass[k])
-        if least <= left[k] <= count - least and purity > best:
-            best, chosen = purity, k
-    return (features[chosen], cuts[chosen]) if chosen >= 0 else (-1, np.float32(0))
+        marks[_END, runs] = place
+        runs += place + 1 == count or labels[marks[_ROW, place + 1]] != labels[marks[_ROW, place]]
+    for run in range(runs):
+        work[_WEIGHT, run] = weights[labels[marks[_ROW, marks[_END, run]]]]
+        work[_SIZE, run] = marks[_END, run] - (marks[_END, run - 1] if run else -1)
+        total += work[_WEIGHT, run] * work[_SIZE, run]
+    best, chosen, threshold = np.float32(-1), -1, np.float32(0)
+    for k in range(len(features)):
+        feature = np.uint32(features[k])
+        low = high = table[marks[_ROW, 0], feature]
+        for place in range(count):
+            value = work[_VALUE, place] = table[marks[_ROW, place], feature]
+            low, high = min(low, value), max(high, value)
+        cut, left = low + (high - low) * np.float32(random_below(state, 1 << 24) / (1 << 24)), 0
+        for place in range(count):
+            left += work[_VALUE, place] <= cut
+            marks[_BELOW, place] = left
+        if not least <= left <= count - least:
+            continue
+        mass = squares = others = before = np.float32(0)
+        for run in range(runs):
+            below = np.float32(marks[_BELOW, marks[_END, run]])
+            own, before = below - before, below
+            inside, outside = work[_WEIGHT, run] * own, work[_WEIGHT, run] * (work[_SIZE, run] - own)
+            mass, squares, others = mass + inside, squares + inside * inside, others + outside * outside
+        purity = squares / mass + others / (total - mass)
+        if purity > best:
+            best, chosen, threshold = purity, features[k], cut
+    return chosen, threshold
 
 
 @kernel(
@@ -140,7 +142,8 @@ def _grow(
     shares: F32,
 ) -> None:
     features, spare, spans = np.arange(table.shape[1]), np.empty_like(rows), np.empty((len(nodes), 3), np.int64)
-    values, sums = np.empty((max(_JUDGED, _LEAVES_JUDGED * least), tried), np.float32), np.empty((8, tried), np.float32)
+    work = np.empty((3, max(_JUDGED, _LEAVES_JUDGED * least)), np.float32)
+    marks = np.empty(work.shape, np.uint32)
     spans[0, 0], spans[0, 1], spans[0, 2] = 0, 0, len(rows)
     waiting, made, entered = 1, 1, 0
     while waiting:
@@ -154,7 +157,7 @@ def _grow(
                     other = k + random_below(state, len(features) - k)
                     features[k], features[other] = features[other], features[k]
                 feature, threshold = _best_split(
-                    table, labels, weights, own, features[drawn:more], least, state, values, sums
+                    table, labels, weights, own, features[drawn:more], least, state, work, marks
                 )
                 drawn = more
         if feature < 0:
