@@ -51,10 +51,8 @@ def _filter(sections: F64, values: F32, padding: int, mirror: int, filtered: F32
 def band_limited(values: ArrayLike, rate: float, wanted: float) -> F32:
     """At the `wanted` rate, as SciPy's `resample_poly` with `padtype="edge"`. Straight lines would blunt peaks."""
     samples = np.asarray(values, np.float32)
-    if samples.ndim != 2 or not samples.size or not 1e-3 <= wanted / rate < np.inf:
-        raise ValueError(
-            "resampling needs values of shape (samples, channels), and at least a thousandth of their rate"
-        )
+    if samples.ndim != 2 or not samples.size or not 0 < wanted / rate < np.inf:
+        raise ValueError("resampling needs values of shape (samples, channels), and positive rates")
     up, down, taps = _resampler(wanted / rate)
     if up == down:
         return samples
@@ -70,7 +68,7 @@ def band_limited(values: ArrayLike, rate: float, wanted: float) -> F32:
 def _resampler(ratio: float) -> tuple[int, int, F32]:
     from scipy.signal import firwin
 
-    up, down = Fraction(ratio).limit_denominator(1000).as_integer_ratio()
+    up, down = Fraction(ratio).limit_denominator(max(1000, round(1 / ratio))).as_integer_ratio()
     most = max(up, down, 2)
     return up, down, np.asarray(up * firwin(20 * most + 1, 1 / most, window=("kaiser", 5.0)), np.float32)
 

@@ -14,8 +14,8 @@ import numpy as np
 from harness.cache import cache_folder
 from harness.trace import Samples, Trace
 
-IN_MEMORY = 1 << 27  # bytes that one spool may take
-_FILE, _RESIDENT = 1 << 30, 1 << 29  # bytes of one file; of the largest whose pages may stay
+IN_MEMORY = 1 << 27  # bytes that one spool, or the pages of mapped files, may take
+_FILE = 1 << 30
 _WITHOUT_DESCRIPTOR = {"trackfd": False} if os.name == "posix" else {}  # or a terabyte would use them all up
 _LOOK_SECONDS = 0.02
 
@@ -65,7 +65,7 @@ class Spool:
 def mapped(file: IO[bytes]) -> Samples:
     """A whole file as flat, read-only values, whose pages leave this process again soon after they were read."""
     mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, **_WITHOUT_DESCRIPTOR)
-    if len(mapping) > _RESIDENT and hasattr(mmap, "MADV_DONTNEED"):
+    if len(mapping) > IN_MEMORY and hasattr(mmap, "MADV_DONTNEED"):
         with _listing:
             _mappings.add(mapping)
             _sweeper()

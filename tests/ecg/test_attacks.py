@@ -110,3 +110,11 @@ def test_templates_count_a_pace_that_fits_and_hold_no_other_against_a_person_wit
     assert scores.argmax(axis=1).tolist() == [0, 1, 2]
     other_day, any_day = attack._with_pace(np.zeros((2, 3)), np.array([[np.log(0.4), 0.01, 9], [np.log(3), 0.01, 9]]))
     assert other_day.tolist() == any_day.tolist()
+
+
+def test_a_session_without_beats_leaves_a_persons_pace_as_it_is():
+    beating = steady(0, 70)
+    flat, attack = beating.replace(values=np.zeros_like(beating.values)), EcgTemplate()
+    attack.fit([beating, flat, beating, flat], np.array([0, 0, 1, 2]))
+    assert attack.paces[0].tolist() == attack.paces[1].tolist()
+    assert np.exp(attack.paces[:, 0]) == pytest.approx([60 / 70, 60 / 70, 1], abs=0.005)

@@ -69,3 +69,7 @@ def test_band_limited_resampling_agrees_with_scipy(length, channels, rate, wante
 def test_squared_distances_are_those_of_pythagoras():
     found = kit.squared_distances(np.array([[0.0, 0], [3, 4]]), np.array([[3.0, 4], [-2, 16], [0, 1]]))
     assert found.tolist() == [[25, 260, 1], [0, 169, 18]]
+
+
+def test_band_limited_resampling_takes_a_very_low_rate():
+    assert kit.band_limited(np.ones((5000, 1)), 500, 0.2) == pytest.approx(np.ones((2, 1)), abs=1e-3)

@@ -9,10 +9,11 @@ from pydantic import Field
 
 from harness import People, Sample, Trace
 from harness_ecg.attacks.discriminant import Discriminant, Floats, means_by, unit
-from harness_ecg.attacks.ecg_attack import EcgAttack, require_leads, some_replays
+from harness_ecg.attacks.ecg_attack import EcgAttack, Stages, require_leads, some_replays
 from harness_ecg.attacks.paces import pace_likelihoods, pace_of
 from harness_ecg.beats import Samples
 from harness_ecg.leads import lead_name
+from harness_ecg.preparation import STAGES
 from harness_ecg.visits import Visits
 from harness_ecg.waves import Waves, sessions
 
@@ -97,6 +98,7 @@ class EcgEmbedding(EcgTemplate):
     name = "ecg-embedding"
     fit_seconds = 10
 
+    stages: Stages = STAGES
     steps: Annotated[int, Field(ge=1, description="Training steps of 128 simulated visits, at most")] = 1500
 
     @classmethod
@@ -131,4 +133,7 @@ class EcgEmbedding(EcgTemplate):
 
 
 def _paces(found: Sequence[Waves], people: People) -> Floats:
-    return means_by(people, np.array([pace_of([session]) for session in found]))
+    """The mean over each person's sessions that show a pace, if any does."""
+    shows = np.array([len(session.intervals) > 0 for session in found])
+    counted = shows | (np.bincount(people, shows)[people] == 0)
+    return means_by(people[counted], np.array([pace_of([session]) for session in found])[counted])
